@@ -1,0 +1,14 @@
+#include "automaton/base.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void describe_error(kws_error *error, kws_status status, const char *format, ...) {
+    if (!error)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    error->status = status;
+    (void)vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+}

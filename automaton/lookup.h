@@ -1,0 +1,74 @@
+// Finds the longest entry at one position in a few probes of a hash table.
+//
+// The table is a trie whose edges are up to eight bytes long. Each node's edges are as long as its shortest entry
+// allows, and a branch with one entry left ends in a comparison with that entry's text.
+#pragma once
+
+#include "automaton/automaton.h"
+#include "automaton/text.h"
+
+typedef struct __attribute__((aligned(16))) lookup_slot {
+    uint64_t bytes;  // of the edge
+    uint32_t parent; // 0 for an empty slot, LOOKUP_ROOT, or LOOKUP_NODE + the parent's slot
+    uint32_t value;  // step << LOOKUP_STEP_SHIFT | entry + 1, for the entry that ends here or is to be compared
+} lookup_slot;
+
+enum {
+    LOOKUP_ROOT = 1,
+    LOOKUP_NODE = 2,
+    LOOKUP_STEP_SHIFT = 28,
+    LOOKUP_ENTRY_MASK = (1 << LOOKUP_STEP_SHIFT) - 1,
+    LOOKUP_END = 0, // steps from 1 to 8 are the length of the node's edges
+    LOOKUP_COMPARE = 15
+};
+
+// Where the search for an edge starts. It goes on through the following slots, and round.
+SHARED uint32_t lookup_home(uint64_t bytes, uint32_t parent, uint32_t slots) {
+    uint32_t hash = (uint32_t)bytes * 0x9e3779b1U + parent * 0xc2b2ae3dU;
+    hash = (hash ^ hash >> 15 ^ (uint32_t)(bytes >> 32)) * 0x85ebca77U;
+    return (uint32_t)((uint64_t)hash * slots >> 32);
+}
+
+SHARED uint64_t lookup_word(const automaton *self, const uint8_t *text, int64_t size, int64_t at) {
+    uint64_t word = text_word(text, size, at);
+    return self->caseless ? lower_ascii(word) : word;
+}
+
+// Whether `entry` starts at `at`, given that its first `known` bytes do.
+SHARED bool entry_matches(const automaton *self, uint32_t entry, uint32_t known, const uint8_t *text, int64_t size,
+                          int64_t at, uint32_t *work) {
+    entry_link link = automaton_links(self)[entry];
+    const uint64_t *words = (const uint64_t *)self->tables[TABLE_TEXT].data + link.text;
+    if (at + link.length > size)
+        return false;
+    for (uint32_t done = known & ~7U; done < link.length; done += 8) {
+        ++*work;
+        if (low_bytes(lookup_word(self, text, size, at + done), MIN(link.length - done, 8)) != words[done / 8])
+            return false;
+    }
+    return true;
+}
+
+// The longest entry that starts at `at` and ends by `size`, or NO_ENTRY. Adds its probes and comparisons to `work`.
+SHARED uint32_t lookup_longest(const automaton *self, const uint8_t *text, int64_t size, int64_t at, uint32_t *work) {
+    const lookup_slot *slots = (const lookup_slot *)self->tables[TABLE_LOOKUP].data;
+    uint32_t best = NO_ENTRY, parent = LOOKUP_ROOT, depth = 0, step = self->lookup.first_step;
+    while (step != LOOKUP_END && at + depth + step <= size) {
+        uint64_t bytes = low_bytes(lookup_word(self, text, size, at + depth), step);
+        uint32_t place = lookup_home(bytes, parent, self->lookup.slots);
+        lookup_slot slot = slots[place];
+        for (++*work; slot.parent != parent || slot.bytes != bytes; slot = slots[place]) {
+            if (!slot.parent)
+                return best;
+            place = place + 1 == self->lookup.slots ? 0 : place + 1;
+        }
+        uint32_t entry = (slot.value & LOOKUP_ENTRY_MASK) - 1;
+        depth += step;
+        step = slot.value >> LOOKUP_STEP_SHIFT;
+        if (step == LOOKUP_COMPARE)
+            return entry_matches(self, entry, depth, text, size, at, work) ? entry : best;
+        best = entry == NO_ENTRY ? best : entry;
+        parent = LOOKUP_NODE + place;
+    }
+    return best;
+}

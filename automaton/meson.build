@@ -1,0 +1,4 @@
+library_sources += files(
+  'base.c',
+  'buffer.c',
+)

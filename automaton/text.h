@@ -1,0 +1,33 @@
+// Reading a buffer that has neither alignment nor padding.
+#pragma once
+
+#include <string.h>
+
+#include "automaton/base.h"
+
+// The low `count` bytes of a word, for a count from 1 to 8.
+SHARED uint64_t low_bytes(uint64_t word, uint32_t count) {
+    return word & UINT64_MAX >> (64 - 8 * count);
+}
+
+// The eight bytes at `at`, lowest first, with zeros for those at or past `size`.
+SHARED uint64_t text_word(const uint8_t *text, int64_t size, int64_t at) {
+    uint64_t word = 0;
+#ifdef __CUDA_ARCH__
+    if (at >= 3 && at + 12 <= size) { // a GPU loads only aligned words
+        uint32_t skew = (uintptr_t)(text + at) & 3;
+        const uint32_t *words = (const uint32_t *)(text + at - skew);
+        uint32_t a = __ldg(words), b = __ldg(words + 1), c = __ldg(words + 2);
+        return __funnelshift_r(a, b, 8 * skew) | (uint64_t)__funnelshift_r(b, c, 8 * skew) << 32;
+    }
+#pragma unroll 1
+#else
+    if (at + 8 <= size) {
+        memcpy(&word, text + at, 8);
+        return word;
+    }
+#endif
+    for (int64_t i = MIN(size, at + 8) - 1; i >= at; i--)
+        word = word << 8 | text[i];
+    return word;
+}

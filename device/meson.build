@@ -1,0 +1,40 @@
+# nvcc runs through custom targets: Meson's own CUDA support misses changes to headers.
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
+have_cuda = nvcc.found()
+if not have_cuda
+  subdir_done()
+endif
+
+cuda_root = import('fs').parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()) / '..'
+library_deps += [
+  cc.find_library('cudart_static', dirs: [cuda_root / 'lib64', cuda_root / 'lib'], static: true),
+  cc.find_library('stdc++'),
+  cc.find_library('dl'),
+  cc.find_library('rt'),
+]
+
+nvcc_command = [
+  nvcc,
+  '-std=c++17',
+  '-O3',
+  '-lineinfo',
+  '-Xfatbin=-compress-all',
+  '-Xcompiler=-fPIC,-fvisibility=hidden,-Wall,-Wextra,-Wno-missing-field-initializers',
+  '-I' + meson.project_source_root(),
+  '-I' + meson.project_source_root() / 'include',
+  '-I' + meson.project_build_root(),
+]
+if get_option('werror')
+  nvcc_command += ['-Werror=all-warnings']
+endif
+foreach arch : get_option('cuda_archs')
+  nvcc_command += '-gencode=arch=compute_@0@,code=sm_@0@'.format(arch)
+endforeach
+nvcc_command += '-gencode=arch=compute_@0@,code=compute_@0@'.format(get_option('cuda_archs')[-1])
+nvcc_command += ['-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@']
+
+kernels = [
+]
+foreach name : kernels
+  library_sources += custom_target(input: name + '.cu', output: name + '.o', depfile: name + '.d', command: nvcc_command)
+endforeach

@@ -1,0 +1,34 @@
+// The CUDA runtime, with every call checked and its failures put in our own words. Streams are cudaStream_t.
+#pragma once
+
+#include "automaton/base.h"
+
+// Memory that grows, on the current device or pinned on the host. All zeros is empty device memory.
+typedef struct gpu_buffer {
+    void *data;
+    size_t capacity;
+    bool pinned;
+} gpu_buffer;
+
+BEGIN_C
+
+// Turns a cudaError_t into a status. `action` completes "the GPU failed to ...".
+kws_status gpu_check(int cuda_error, const char *action, kws_error *error);
+
+// Makes GPU `index` the thread's current device, starting CUDA if need be. gpu_leave restores the caller's choice.
+kws_status gpu_enter(int index, int *previous, kws_error *error);
+void gpu_leave(int previous);
+
+// Makes room for `size` bytes. Growing loses the contents.
+kws_status gpu_reserve(gpu_buffer *self, size_t size, kws_error *error);
+void gpu_release(gpu_buffer *self);
+
+kws_status gpu_stream_new(void **stream, kws_error *error);
+void gpu_stream_free(void *stream);
+kws_status gpu_stream_wait(void *stream, kws_error *error);
+
+// These two are queued on `stream`. Either side of a copy may be host or device memory.
+kws_status gpu_copy(void *to, const void *from, size_t size, void *stream, kws_error *error);
+kws_status gpu_fill(void *to, int byte, size_t size, void *stream, kws_error *error);
+
+END_C

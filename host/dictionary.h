@@ -1,0 +1,19 @@
+// The inside of a dictionary.
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "automaton/matcher.h"
+#include "host/keywords.h"
+
+struct kws_dictionary {
+    keyword_list keywords; // as they were added
+    matcher matcher;
+    pthread_mutex_t lock; // held while a table is built
+    atomic_uint ready;    // the tables that may be read without the lock, as bits by table_id
+};
+
+// Builds those of `tables` (bits by table_id) that are missing. A table is built on first use, so that no scan pays
+// for an engine that it doesn't run. Any thread may call this, and it costs one load when nothing is missing.
+kws_status dictionary_need(const kws_dictionary *dictionary, uint32_t tables, kws_error *error);

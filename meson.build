@@ -1,0 +1,43 @@
+project(
+  'kwscan',
+  'c',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>=1.0',
+  default_options: ['c_std=c17', 'buildtype=release', 'warning_level=2'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DKWS_VERSION="@0@"'.format(meson.project_version()),
+  '-Wshadow',
+  '-Wstrict-prototypes',
+  '-Wmissing-prototypes',
+  '-Wvla',
+  language: 'c',
+)
+includes = include_directories('.', 'include')
+
+# Each layer adds to these.
+library_sources = []
+library_deps = [dependency('threads'), cc.find_library('m')]
+
+subdir('automaton')
+subdir('device')
+subdir('host')
+
+# The command, the binding and the tests link this, and so reach the internal interfaces too.
+internal_library = static_library(
+  'kwscan_internal',
+  library_sources,
+  include_directories: includes,
+  dependencies: library_deps,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+kwscan_internal = declare_dependency(
+  link_with: internal_library,
+  include_directories: includes,
+  dependencies: library_deps,
+)
