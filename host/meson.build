@@ -1,2 +1,4 @@
 library_sources += files(
+  'event_list.c',
 )
+subdir('cpu')

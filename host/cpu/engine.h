@@ -1,0 +1,35 @@
+// The CPU engines: each turns a slice of flat text into hits, and knows nothing of rows or options.
+#pragma once
+
+#include "automaton/automaton.h"
+
+enum {
+    ENGINE_SLICE = 32768 // the most positions in one slice, so that its text and hits stay in cache
+};
+
+// The longest entry that starts at a position, which counts from the slice's `from`.
+typedef struct hit {
+    uint32_t at, entry;
+} hit;
+
+// Hits start from `from` up to `to`, and end by `size`. Only the bytes from `from` up to `size` are read.
+typedef struct text_slice {
+    const uint8_t *text;
+    int64_t size, from, to;
+} text_slice;
+
+// Ordered by position. They belong to the engine, and last until its next slice.
+typedef struct hit_list {
+    const hit *hits;
+    size_t count;
+} hit_list;
+
+// One thread's means to scan for one of a dictionary's automata.
+typedef struct cpu_engine cpu_engine;
+
+// Takes `engine` from the options. The work is counted in `stats`, which must outlive the engine.
+kws_status engine_new(const kws_dictionary *dictionary, const automaton *source, const kws_scanner_options *options,
+                      kws_stats *stats, cpu_engine **made, kws_error *error);
+void engine_free(cpu_engine *self);
+
+kws_status engine_scan(cpu_engine *self, text_slice slice, hit_list *found, kws_error *error);

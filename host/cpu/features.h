@@ -1,0 +1,21 @@
+// Which SIMD instructions the CPU code may use. Every routine has a portable form, and faster ones are picked at run time.
+#pragma once
+
+typedef enum cpu_level {
+    CPU_PORTABLE,
+    CPU_AVX2,   // with BMI1, BMI2 and POPCNT
+    CPU_AVX512, // F, BW, VL, VBMI and VBMI2: Ice Lake, Zen 4 and later
+} cpu_level;
+
+// The best level that this processor has, held down by the environment variable KWSCAN_CPU if that is `portable`,
+// `avx2` or `avx512`. It reads the environment each time, so call it when an object is made, not for each scan.
+cpu_level cpu_best_level(void);
+// The level's name, as KWSCAN_CPU takes it.
+const char *cpu_level_name(cpu_level level);
+
+// Code for a level goes inside `#ifdef __x86_64__`, in functions with one of these attributes.
+#define TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
+#define TARGET_AVX512 __attribute__((target("avx2,bmi,bmi2,popcnt,avx512f,avx512bw,avx512vl,avx512vbmi,avx512vbmi2")))
+
+// For a loop that is written once and compiled into each of its callers, with their level and their constants.
+#define SPECIALIZED static inline __attribute__((always_inline))
