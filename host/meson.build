@@ -1,4 +1,5 @@
 library_sources += files(
   'event_list.c',
+  'system.c',
 )
 subdir('cpu')

@@ -1,0 +1,30 @@
+// Which device takes the next batch of host rows. Any number of threads may share one plan.
+//
+// Under KWS_DEVICE_AUTO, work starts on the CPU at once. The GPU is brought up on a background thread only when the
+// work left, at the CPU's measured speed, would repay that. From then on, batches go to whichever measures faster.
+#pragma once
+
+#include "device/gpu.h"
+
+typedef struct device_plan device_plan;
+
+// Takes `device`, `device_index` and `engine` from the options. With KWS_DEVICE_CUDA, it starts the GPU or fails.
+kws_status device_plan_new(const kws_dictionary *dictionary, const kws_scanner_options *options, device_plan **made,
+                           kws_error *error);
+// Waits for a start-up that is under way.
+void device_plan_free(device_plan *self);
+
+// Says that about `bytes` are still to come, and how many threads will scan them. Call it again as you learn more.
+void device_plan_expect(device_plan *self, int64_t bytes, int threads);
+
+// The tables to scan the next batch with on the GPU, or NULL if it should go to the CPU.
+const gpu_matcher *device_plan_choose(device_plan *self);
+
+// Reports a finished batch. Give `seconds` 0 for a thread's first on each device, which pays for setting up.
+void device_plan_record(device_plan *self, bool on_gpu, int64_t bytes, double seconds);
+
+// What one thread needs for `bytes` on the CPU, as far as is known.
+double device_plan_cpu_seconds(device_plan *self, int64_t bytes);
+
+// Reports a batch that failed on the GPU. If the answer is true, the GPU is out of use and the CPU should redo it.
+bool device_plan_fall_back(device_plan *self, kws_status status);

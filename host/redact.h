@@ -1,0 +1,13 @@
+// Redaction: each run of overlapping matches gives way to one replacement. Matches that only touch are two runs.
+#pragma once
+
+#include "automaton/buffer.h"
+#include "host/event_list.h"
+
+// Replaces the contents of `runs` with an event for each run in host rows, in order and in bytes. Its keyword is that
+// of the run's longest match, the first of them if several tie. Memory grows with the runs, not with the matches.
+kws_status find_runs(kws_scanner *scanner, const kws_rows *rows, event_list *runs, kws_error *error);
+
+// Appends `replacement`, with the label of `keyword_id` for each "{label}" in it.
+kws_status append_replacement(buffer *text, const char *replacement, const kws_dictionary *dictionary,
+                              int32_t keyword_id, kws_error *error);

@@ -1,0 +1,13 @@
+// What the library asks of the operating system.
+#pragma once
+
+// Seconds on a clock that never goes back.
+double clock_seconds(void);
+
+// How many threads the process can run at once, given its affinity and its container's CPU quota. At least 1.
+// It reads a few files, so ask only when the work is large enough for threads.
+int usable_threads(void);
+
+// The CPUs that the control groups listed in `groups_file` allow, rounded up, or 0 for no limit.
+// `root` is where their tree is mounted.
+int quota_threads(const char *groups_file, const char *root);
