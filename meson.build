@@ -41,3 +41,5 @@ kwscan_internal = declare_dependency(
   include_directories: includes,
   dependencies: library_deps,
 )
+
+subdir('tests')

@@ -27,10 +27,10 @@ nvcc_command = [
 if get_option('werror')
   nvcc_command += ['-Werror=all-warnings']
 endif
-foreach arch : get_option('cuda_archs')
+foreach arch : get_option('gpu_archs')
   nvcc_command += '-gencode=arch=compute_@0@,code=sm_@0@'.format(arch)
 endforeach
-nvcc_command += '-gencode=arch=compute_@0@,code=compute_@0@'.format(get_option('cuda_archs')[-1])
+nvcc_command += '-gencode=arch=compute_@0@,code=compute_@0@'.format(get_option('gpu_archs')[-1])
 nvcc_command += ['-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@']
 
 kernels = [

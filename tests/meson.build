@@ -1,0 +1,33 @@
+criterion = dependency('criterion', required: get_option('tests'))
+if not criterion.found()
+  subdir_done()
+endif
+
+# The C tests are one program that reads no file of the project, so it can be copied to a machine with a GPU.
+unit_sources = files(
+  'unit/buffer.c',
+)
+unit_deps = [kwscan_internal, criterion]
+
+unit = executable('unit', unit_sources, dependencies: unit_deps)
+# Without abort_on_error, Criterion lets a test that leaks pass. --verbose shows the skips.
+test('unit', unit, args: ['--verbose'], env: {'ASAN_OPTIONS': 'abort_on_error=1'}, timeout: 900)
+
+# pytest comes from the environment that tools/setup makes.
+pytest = find_program(meson.project_source_root() / '.venv/bin/pytest', 'pytest', required: get_option('tests'))
+if not pytest.found()
+  subdir_done()
+endif
+
+# Each of these folders is one test. They find the programs through KWS_BUILD and KWSCAN.
+pytest_folders = [
+]
+foreach folder : pytest_folders
+  test(
+    folder,
+    pytest,
+    args: [meson.current_source_dir() / folder],
+    env: {'KWS_BUILD': meson.project_build_root(), 'KWSCAN': meson.project_build_root() / 'kwscan'},
+    timeout: 900,
+  )
+endforeach
