@@ -23,7 +23,6 @@ typedef enum table_id {
     TABLE_DFA,    // states.h: for `ac`
     TABLE_TRIE,   // states.h: for `pfac`
     TABLE_LOOKUP, // lookup.h: confirms the candidates of `filter`
-    TABLE_SIEVE,  // sieve.h: finds those candidates on the GPU
     TABLE_COUNT
 } table_id;
 
@@ -45,15 +44,6 @@ typedef struct lookup_shape {
     uint32_t first_step; // how many bytes the first probe takes
 } lookup_shape;
 
-typedef struct sieve_shape {
-    uint32_t case_bits;  // set in every four bytes before they are hashed
-    uint32_t byte_words; // the sizes of the three parts, in this order; an unused part has 0
-    uint32_t gram_words;
-    uint32_t bloom_words;
-    uint32_t gram_factor, gram_shift, gram_first_bits, gram_last_bits;
-    uint32_t bloom_stride, bloom_factors[4];
-} sieve_shape;
-
 typedef struct automaton {
     uint32_t entry_count;
     uint32_t distinct_count;    // the length of TABLE_ORDER; with 0, nothing can match and no engine need run
@@ -63,7 +53,6 @@ typedef struct automaton {
     uint8_t classes[256]; // bytes that no entry holds share a class
     state_shape dfa, trie;
     lookup_shape lookup;
-    sieve_shape sieve;
     table tables[TABLE_COUNT];
     uint32_t owned_tables; // a bit for each table that automaton_free frees
 } automaton;
@@ -91,6 +80,11 @@ SHARED const entry_link *automaton_links(const automaton *self) {
 
 SHARED const uint64_t *entry_words(const automaton *self, uint32_t entry) {
     return (const uint64_t *)self->tables[TABLE_TEXT].data + automaton_links(self)[entry].text;
+}
+
+// The id of the entry at a place in TABLE_ORDER.
+SHARED uint32_t sorted_entry(const automaton *self, uint32_t place) {
+    return ((const uint32_t *)self->tables[TABLE_ORDER].data)[place];
 }
 
 // The first entry of a chain that is at most `room` bytes long, or NO_ENTRY.

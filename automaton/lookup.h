@@ -17,7 +17,8 @@ enum {
     LOOKUP_ROOT = 1,
     LOOKUP_NODE = 2,
     LOOKUP_STEP_SHIFT = 28,
-    LOOKUP_ENTRY_MASK = (1 << LOOKUP_STEP_SHIFT) - 1,
+    LOOKUP_PASSED = 1 << 27, // in `value`: some edge found this slot taken, so a search must go on past it
+    LOOKUP_ENTRY_MASK = LOOKUP_PASSED - 1,
     LOOKUP_END = 0, // steps from 1 to 8 are the length of the node's edges
     LOOKUP_COMPARE = 15
 };
@@ -58,7 +59,7 @@ SHARED uint32_t lookup_longest(const automaton *self, const uint8_t *text, int64
         uint32_t place = lookup_home(bytes, parent, self->lookup.slots);
         lookup_slot slot = slots[place];
         for (++*work; slot.parent != parent || slot.bytes != bytes; slot = slots[place]) {
-            if (!slot.parent)
+            if (!(slot.value & LOOKUP_PASSED))
                 return best;
             place = place + 1 == self->lookup.slots ? 0 : place + 1;
         }

@@ -1,4 +1,9 @@
 library_sources += files(
+  'automaton.c',
   'base.c',
   'buffer.c',
+  'lookup.c',
+  'sort.c',
+  'states.c',
+  'trie.c',
 )

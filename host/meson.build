@@ -1,4 +1,7 @@
+library_deps += dependency('libxxhash').partial_dependency(compile_args: true, includes: true)
 library_sources += files(
+  'dictionary.c',
+  'keywords.c',
   'event_list.c',
   'system.c',
 )
