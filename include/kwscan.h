@@ -105,6 +105,23 @@ KWS_API kws_keyword kws_keyword_at(const kws_dictionary *dictionary, int32_t key
 KWS_API int32_t kws_label_count(const kws_dictionary *dictionary);
 KWS_API const char *kws_label_at(const kws_dictionary *dictionary, int32_t label_id);
 
+/* 0 for a keyword that is empty or folds to nothing, and so never matches. */
+KWS_API int kws_keyword_can_match(const kws_dictionary *dictionary, int32_t keyword_id);
+
+/* ---- Dictionary files: keywords, labels, options and tables, which any later release can load ---- */
+
+/* The file appears only once it is complete. */
+KWS_API kws_status kws_dictionary_save(const kws_dictionary *dictionary, const char *path, kws_error *error);
+/* Maps the file into memory. Replace the file, as kws_dictionary_save does, but don't write into it while in use. */
+KWS_API kws_status kws_dictionary_load(const char *path, kws_dictionary **dictionary, kws_error *error);
+
+/* The same bytes as the file's, in memory that the caller releases with free(). */
+KWS_API kws_status kws_dictionary_to_bytes(const kws_dictionary *dictionary, void **bytes, size_t *size,
+                                           kws_error *error);
+/* Copies the bytes. */
+KWS_API kws_status kws_dictionary_from_bytes(const void *bytes, size_t size, kws_dictionary **dictionary,
+                                             kws_error *error);
+
 /* ---- Rules: conditions on a row's events, such as "payment and count(urgency) > 1" ---- */
 
 typedef struct kws_rule kws_rule;
