@@ -2,6 +2,7 @@
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
 have_cuda = nvcc.found()
 if not have_cuda
+  library_sources += files('absent.c')
   subdir_done()
 endif
 

@@ -28,3 +28,6 @@ double device_plan_cpu_seconds(device_plan *self, int64_t bytes);
 
 // Reports a batch that failed on the GPU. If the answer is true, the GPU is out of use and the CPU should redo it.
 bool device_plan_fall_back(device_plan *self, kws_status status);
+
+// The rule for starting. `warm` says that CUDA is running and holds the tables.
+bool gpu_repays_start(int64_t bytes_left, int threads, double cpu_seconds_a_byte, bool warm);

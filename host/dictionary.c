@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/gpu/tables.h"
+
 struct kws_builder {
     keyword_list keywords;
 };
@@ -66,6 +68,7 @@ kws_status kws_compile(const char *const *keywords, const size_t *lengths, size_
 void kws_dictionary_free(kws_dictionary *dictionary) {
     if (!dictionary)
         return;
+    gpu_tables_free(dictionary);
     automaton_free(&dictionary->matcher.exact);
     keyword_list_free(&dictionary->keywords);
     pthread_mutex_destroy(&dictionary->lock);

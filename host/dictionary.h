@@ -10,8 +10,9 @@
 struct kws_dictionary {
     keyword_list keywords; // as they were added
     matcher matcher;
-    pthread_mutex_t lock; // held while a table is built
-    atomic_uint ready;    // the tables that may be read without the lock, as bits by table_id
+    pthread_mutex_t lock;             // held while a table is built
+    atomic_uint ready;                // the tables that may be read without the lock, as bits by table_id
+    _Atomic(struct gpu_tables *) gpu; // see host/gpu/tables.h
 };
 
 // Builds those of `tables` (bits by table_id) that are missing. A table is built on first use, so that no scan pays

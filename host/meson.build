@@ -8,4 +8,18 @@ library_sources += files(
   'event_list.c',
   'system.c',
 )
+library_sources += files(
+  'batch.c',
+  'crew.c',
+  'device_plan.c',
+  'event_queue.c',
+  'gpu/resident.c',
+  'gpu/stage.c',
+  'gpu/staged.c',
+  'gpu/tables.c',
+  'lane.c',
+  'outlet.c',
+  'redact.c',
+  'scanner.c',
+)
 subdir('cpu')

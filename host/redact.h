@@ -11,3 +11,14 @@ kws_status find_runs(kws_scanner *scanner, const kws_rows *rows, event_list *run
 // Appends `replacement`, with the label of `keyword_id` for each "{label}" in it.
 kws_status append_replacement(buffer *text, const char *replacement, const kws_dictionary *dictionary,
                               int32_t keyword_id, kws_error *error);
+
+// Rows that grow, in Arrow's layout with 64-bit offsets. All zeros is none.
+typedef struct redacted_rows {
+    buffer bytes, offsets;
+    event_list runs; // scratch
+} redacted_rows;
+
+// Appends host rows, redacted as kws_redact describes.
+kws_status append_redacted(redacted_rows *self, kws_scanner *scanner, const kws_dictionary *dictionary,
+                           const kws_rows *rows, const char *replacement, kws_error *error);
+void redacted_rows_free(redacted_rows *self);

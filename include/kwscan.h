@@ -182,6 +182,10 @@ typedef struct kws_scanner_options {
     int32_t threads;     /* for host rows; 0 is as many as the process may use */
     int32_t count_work;  /* nonzero to fill the work counters of kws_stats */
     int64_t batch_bytes; /* the most text that is worked on at once; 0 lets the library choose */
+    /* Optional. It is asked on the calling thread between batches of host rows, and nonzero ends the scan with
+     * KWS_ERROR_STOPPED. */
+    int (*should_stop)(void *stop_context);
+    void *stop_context;
 } kws_scanner_options;
 
 typedef struct kws_scanner kws_scanner;
@@ -257,6 +261,12 @@ KWS_API kws_status kws_contains(kws_scanner *scanner, const kws_rows *rows, cons
 /* The number of events of each row, and of each keyword. Both overwrite `counts`. */
 KWS_API kws_status kws_count_by_row(kws_scanner *scanner, const kws_rows *rows, int64_t *counts, kws_error *error);
 KWS_API kws_status kws_count_by_keyword(kws_scanner *scanner, const kws_rows *rows, int64_t *counts, kws_error *error);
+
+/* Copies host rows, with each run of overlapping matches replaced. In `replacement`, "{label}" stands for the label of
+ * the run's longest match. Null rows come out empty, and rows marked in `skip` unchanged. The result shares the rows'
+ * validity. Its bytes and 64-bit offsets belong to the scanner, and last until it next redacts. */
+KWS_API kws_status kws_redact(kws_scanner *scanner, const kws_rows *rows, const char *replacement, kws_rows *redacted,
+                              kws_error *error);
 
 /* Makes a row of each line in a buffer, without its LF or CRLF. A last line needs no line end. The offsets belong to
  * the scanner, and last until it next splits lines. Waits for the GPU. */

@@ -1,0 +1,255 @@
+#include "host/crew.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/system.h"
+
+// A call this small is one batch on the CPU, with no clock, lock or plan.
+#define SMALL_BYTES (32 << 10)
+// CPU batches stay in the cache between the check and the scan. GPU batches make up for their calls to the driver.
+#define FEWEST_CPU_BYTES (32 << 10)
+#define MOST_CPU_BYTES (1 << 20)
+#define FEWEST_GPU_BYTES (2 << 20)
+#define MOST_GPU_BYTES (16 << 20)
+// The work that repays starting a thread.
+#define THREAD_SECONDS 100e-6
+#define MOST_THREADS 1024
+
+// One call, as its threads share it.
+typedef struct crew_run {
+    crew *crew;
+    const scan_job *job;
+    const event_outlet *outlet;
+    int threads;
+    bool queued; // events pass through the crew's queue
+
+    pthread_mutex_t lock;
+    batch rest;
+    int64_t tickets;
+    int64_t failed_ticket;
+    kws_error failure; // of the earliest batch that failed
+} crew_run;
+
+kws_status crew_init(crew *self, const kws_dictionary *dictionary, const kws_scanner_options *options,
+                     device_plan *plan, kws_error *error) {
+    *self = (crew){.setup = {dictionary, *options, plan}, .owns_plan = !plan, .caller.lane.setup = &self->setup};
+    return plan ? KWS_OK : device_plan_new(dictionary, options, &self->setup.plan, error);
+}
+
+static int helper_count(const crew *self) {
+    return self->helpers ? self->most_threads - 1 : 0;
+}
+
+void crew_free(crew *self) {
+    for (int i = 0; i < helper_count(self); i++) {
+        lane_free(&self->helpers[i].lane);
+        buffer_free(&self->helpers[i].histogram);
+    }
+    free(self->helpers);
+    lane_free(&self->caller.lane);
+    queue_free(&self->queue);
+    if (self->owns_plan)
+        device_plan_free(self->setup.plan);
+}
+
+void crew_add_stats(const crew *self, kws_stats *stats) {
+    lane_add_stats(&self->caller.lane, stats);
+    for (int i = 0; i < helper_count(self); i++)
+        lane_add_stats(&self->helpers[i].lane, stats);
+}
+
+// Batches shrink towards the end, so that the threads finish together, and where events are dense, to fit the queue.
+static int64_t next_batch_bytes(const crew_run *run, bool on_gpu) {
+    const crew *self = run->crew;
+    int64_t share = batch_bytes(&run->job->rows, run->rest) / (run->threads > 1 ? 2 * run->threads : 1);
+    int64_t bytes =
+        on_gpu ? MIN(MAX(share, FEWEST_GPU_BYTES), MOST_GPU_BYTES) : MIN(MAX(share, FEWEST_CPU_BYTES), MOST_CPU_BYTES);
+    if (run->queued && self->events_a_byte * (double)bytes > QUEUE_SLOT_EVENTS * 0.75)
+        bytes = (int64_t)(QUEUE_SLOT_EVENTS * 0.75 / self->events_a_byte) + 1;
+    int64_t asked = self->setup.options.batch_bytes;
+    return asked ? MIN(bytes, asked) : bytes;
+}
+
+static bool claim_batch(crew_run *run, bool on_gpu, batch *part, int64_t *ticket) {
+    pthread_mutex_lock(&run->lock);
+    bool claimed = run->rest.first < run->rest.end && run->failure.status == KWS_OK;
+    if (claimed) {
+        *part = cut_batch(run->job, run->rest, next_batch_bytes(run, on_gpu));
+        *ticket = run->tickets++;
+        run->rest.first = part->end;
+    }
+    pthread_mutex_unlock(&run->lock);
+    return claimed;
+}
+
+// Being stopped is the lesser reason, since every failure stops the other threads.
+static void fail_run(crew_run *run, int64_t ticket, const kws_error *error) {
+    pthread_mutex_lock(&run->lock);
+    kws_status known = run->failure.status;
+    if (known == KWS_OK ||
+        (error->status != KWS_ERROR_STOPPED && known != KWS_ERROR_STOPPED && ticket < run->failed_ticket)) {
+        run->failure = *error;
+        run->failed_ticket = ticket;
+    }
+    pthread_mutex_unlock(&run->lock);
+    if (run->queued)
+        queue_stop(&run->crew->queue);
+}
+
+static kws_status scan_batch(crew_member *member, const scan_job *job, batch part, const gpu_matcher *tables,
+                             const event_outlet *outlet, kws_error *error) {
+    crew_run *run = member->run;
+    int64_t bytes = batch_bytes(&job->rows, part), events_before = member->lane.events;
+    double began = clock_seconds() - member->lane.outlet_seconds;
+    TRY(lane_scan(&member->lane, job, part, tables, outlet, error));
+    double seconds = clock_seconds() - member->lane.outlet_seconds - began;
+    bool on_gpu = tables;
+    device_plan_record(run->crew->setup.plan, on_gpu, bytes, member->warm[on_gpu] ? seconds : 0);
+    member->warm[on_gpu] = true;
+    if (run->queued && bytes) {
+        pthread_mutex_lock(&run->lock);
+        run->crew->events_a_byte = (double)(member->lane.events - events_before) / (double)bytes;
+        pthread_mutex_unlock(&run->lock);
+    }
+    return KWS_OK;
+}
+
+static kws_status take_turn(crew_member *member, const scan_job *job, batch part, int64_t ticket,
+                            const gpu_matcher *tables, kws_error *error) {
+    crew_run *run = member->run;
+    const kws_scanner_options *options = &run->crew->setup.options;
+    bool is_caller = member == &run->crew->caller;
+    TRY(check_batch(&job->rows, part, error));
+    if (is_caller && options->should_stop && options->should_stop(options->stop_context))
+        return FAIL(error, KWS_ERROR_STOPPED, "the scan was stopped");
+    if (!run->queued)
+        return scan_batch(member, job, part, tables, run->outlet, error);
+    queue_entry entry = {&run->crew->queue, ticket, is_caller};
+    event_outlet outlet;
+    TRY(queue_begin(&entry, &outlet, error));
+    TRY(scan_batch(member, job, part, tables, &outlet, error));
+    queue_end(&entry);
+    return KWS_OK;
+}
+
+static void *work(void *context) {
+    crew_member *member = context;
+    crew_run *run = member->run;
+    scan_job job = *run->job;
+    if (job.kind == JOB_COUNT_BY_KEYWORD && member != &run->crew->caller)
+        job.counts = memset(member->histogram.data, 0, member->histogram.size);
+    for (;;) {
+        const gpu_matcher *tables = device_plan_choose(run->crew->setup.plan);
+        batch part;
+        int64_t ticket;
+        kws_error error;
+        if (!claim_batch(run, tables, &part, &ticket))
+            return NULL;
+        if (take_turn(member, &job, part, ticket, tables, &error) != KWS_OK)
+            fail_run(run, ticket, &error);
+    }
+}
+
+static int choose_threads(crew *self, const scan_job *job, int64_t bytes) {
+    const kws_scanner_options *options = &self->setup.options;
+    double repaid =
+        options->device == KWS_DEVICE_CUDA
+            ? (double)bytes / FEWEST_GPU_BYTES
+            : MIN(device_plan_cpu_seconds(self->setup.plan, bytes) / THREAD_SECONDS, (double)bytes / FEWEST_CPU_BYTES);
+    if (job->kind == JOB_COUNT_BY_KEYWORD) // each thread clears and adds up a histogram
+        repaid = MIN(repaid, (double)bytes / MAX(kws_keyword_count(self->setup.dictionary), 1));
+    if (options->threads && options->batch_bytes) // a caller who sets both gets both
+        repaid = MAX(repaid, (double)bytes / (double)options->batch_bytes);
+    repaid = MIN(repaid, (double)job->rows.count);
+    if (repaid < 2)
+        return 1;
+    if (!self->most_threads)
+        self->most_threads = MIN(options->threads ? options->threads : usable_threads(), MOST_THREADS);
+    return (int)MIN(repaid, self->most_threads);
+}
+
+static kws_status prepare_helpers(crew *self, const crew_run *run, kws_error *error) {
+    if (!self->helpers) {
+        self->helpers = aligned_alloc(_Alignof(crew_member), (self->most_threads - 1) * sizeof *self->helpers);
+        if (!self->helpers)
+            return OUT_OF_MEMORY(error);
+        for (int i = 0; i < helper_count(self); i++)
+            self->helpers[i] = (crew_member){.lane.setup = &self->setup};
+    }
+    for (int i = 0; run->job->kind == JOB_COUNT_BY_KEYWORD && i < run->threads - 1; i++) {
+        size_t size = kws_keyword_count(self->setup.dictionary) * sizeof(int64_t);
+        TRY(buffer_reserve(&self->helpers[i].histogram, size, error));
+        self->helpers[i].histogram.size = size;
+    }
+    return run->queued ? queue_open(&self->queue, self->most_threads, run->outlet, error) : KWS_OK;
+}
+
+// If the system refuses a thread, those there are do its share.
+static int start_helpers(crew *self, crew_run *run) {
+    int started = 0;
+    for (; started < run->threads - 1; started++) {
+        crew_member *helper = &self->helpers[started];
+        helper->run = run;
+        if (pthread_create(&helper->thread, NULL, work, helper))
+            break;
+    }
+    return started;
+}
+
+static void join_helper(crew_member *helper, const scan_job *job) {
+    pthread_join(helper->thread, NULL);
+    const int64_t *counts = helper->histogram.data;
+    for (size_t i = 0; job->kind == JOB_COUNT_BY_KEYWORD && i < helper->histogram.size / sizeof *counts; i++)
+        job->counts[i] += counts[i];
+}
+
+static kws_status scan_in_batches(crew *self, const scan_job *job, int64_t bytes, const event_outlet *outlet,
+                                  kws_error *error) {
+    crew_run run = {.crew = self,
+                    .job = job,
+                    .outlet = outlet,
+                    .threads = choose_threads(self, job, bytes),
+                    .lock = PTHREAD_MUTEX_INITIALIZER,
+                    .rest = {0, job->rows.count}};
+    run.queued = run.threads > 1 && job->kind == JOB_EVENTS;
+    if (run.threads > 1)
+        TRY(prepare_helpers(self, &run, error));
+    // A caller who has given much work already will probably give as much again.
+    self->bytes_seen += bytes;
+    if (self->owns_plan)
+        device_plan_expect(self->setup.plan, self->bytes_seen, run.threads);
+
+    int started = start_helpers(self, &run);
+    self->caller.run = &run;
+    work(&self->caller);
+    self->caller.run = NULL;
+    kws_error late;
+    if (run.queued && queue_drain(&self->queue, run.tickets, &late) != KWS_OK)
+        fail_run(&run, INT64_MAX, &late);
+    for (int i = 0; i < started; i++)
+        join_helper(&self->helpers[i], job);
+    pthread_mutex_destroy(&run.lock);
+    if (run.failure.status != KWS_OK && error)
+        *error = run.failure;
+    return run.failure.status;
+}
+
+kws_status crew_scan(crew *self, const scan_job *job, const event_outlet *outlet, kws_error *error) {
+    const kws_scanner_options *options = &self->setup.options;
+    const batch all = {0, job->rows.count};
+    int32_t keywords = job->kind == JOB_COUNT_BY_KEYWORD ? kws_keyword_count(self->setup.dictionary) : 0;
+    if (keywords)
+        memset(job->counts, 0, keywords * sizeof *job->counts);
+    if (!all.end)
+        return KWS_OK;
+    int64_t bytes = batch_bytes(&job->rows, all);
+    int64_t small = options->batch_bytes ? MIN(options->batch_bytes, SMALL_BYTES) : SMALL_BYTES;
+    if (bytes <= small && all.end <= SMALL_BYTES && options->device != KWS_DEVICE_CUDA) {
+        TRY(check_batch(&job->rows, all, error));
+        return lane_scan(&self->caller.lane, job, all, NULL, outlet, error);
+    }
+    if (job->kind == JOB_CONTAINS)
+        memset(job->bits, 0, divide_up(all.end, 8));
+    return scan_in_batches(self, job, bytes, outlet, error);
+}

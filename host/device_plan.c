@@ -1,0 +1,167 @@
+#include "host/device_plan.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "host/gpu/tables.h"
+
+// Starting CUDA and pinning memory take this long, during which the CPU works on. Ending it takes about as long.
+#define COLD_START_SECONDS 0.5
+#define WARM_START_SECONDS 0.02
+// What the GPU can be fed from ordinary memory, in bytes a second: by one thread, and by any number.
+#define THREAD_FEED_RATE 6e9
+#define BUS_RATE 35e9
+// The CPU's speed is a guess until it has been measured, and is trusted after this many batches.
+#define GUESSED_SECONDS_A_BYTE 1e-9
+#define TRUSTED_BATCHES 4
+// The slower device gets this share of the time, in case the text changes.
+#define PROBE_SHARE 0.02
+
+typedef struct speed {
+    double seconds_a_byte; // for one thread, as a moving average
+    double batch_seconds;  // the last batch's
+    double waited;         // the time that the other device has had since
+    int64_t batches;
+} speed;
+
+struct device_plan {
+    const kws_dictionary *dictionary;
+    kws_scanner_options options;
+
+    _Atomic(const gpu_matcher *) tables; // set while the GPU is in use
+    bool tried;                          // the GPU has had its one chance to start
+    bool has_starter;
+    pthread_t starter;
+    pid_t process; // that started the GPU: neither CUDA nor `starter` survives a fork
+
+    pthread_mutex_t lock;
+    int64_t bytes_left;
+    int threads;
+    speed cpu, gpu;
+};
+
+static kws_status start_gpu(device_plan *self, kws_error *error) {
+    const gpu_matcher *tables = NULL;
+    TRY(gpu_tables_get(self->dictionary, self->options.device_index, self->options.engine, &tables, error));
+    self->tables = tables;
+    return KWS_OK;
+}
+
+static void *start_gpu_quietly(void *plan) {
+    (void)start_gpu(plan, NULL); // without a GPU, the CPU carries on
+    return NULL;
+}
+
+kws_status device_plan_new(const kws_dictionary *dictionary, const kws_scanner_options *options, device_plan **made,
+                           kws_error *error) {
+    *made = NULL;
+    device_plan *self = malloc(sizeof *self);
+    if (!self)
+        return OUT_OF_MEMORY(error);
+    *self = (device_plan){.dictionary = dictionary,
+                          .options = *options,
+                          .tried = options->device != KWS_DEVICE_AUTO,
+                          .lock = PTHREAD_MUTEX_INITIALIZER,
+                          .threads = 1,
+                          .cpu.seconds_a_byte = GUESSED_SECONDS_A_BYTE};
+    kws_status status = options->device == KWS_DEVICE_CUDA ? start_gpu(self, error) : KWS_OK;
+    if (status == KWS_OK)
+        *made = self;
+    else
+        device_plan_free(self);
+    return status;
+}
+
+void device_plan_free(device_plan *self) {
+    if (!self)
+        return;
+    if (self->has_starter && self->process == getpid())
+        pthread_join(self->starter, NULL);
+    pthread_mutex_destroy(&self->lock);
+    free(self);
+}
+
+void device_plan_expect(device_plan *self, int64_t bytes, int threads) {
+    pthread_mutex_lock(&self->lock);
+    self->bytes_left = bytes;
+    self->threads = MAX(threads, 1);
+    pthread_mutex_unlock(&self->lock);
+}
+
+bool gpu_repays_start(int64_t bytes_left, int threads, double cpu_seconds_a_byte, bool warm) {
+    double start_seconds = warm ? WARM_START_SECONDS : COLD_START_SECONDS;
+    double cpu_rate = threads / cpu_seconds_a_byte, gpu_rate = MIN(threads * THREAD_FEED_RATE, BUS_RATE);
+    double bytes_after_start = (double)bytes_left - cpu_rate * start_seconds;
+    return bytes_after_start > 0 && bytes_after_start / cpu_rate - bytes_after_start / gpu_rate > start_seconds;
+}
+
+static void consider_starting(device_plan *self) {
+    if (self->tried || self->cpu.batches < TRUSTED_BATCHES)
+        return;
+    bool warm = gpu_tables_find(self->dictionary, self->options.device_index, self->options.engine);
+    if (!gpu_repays_start(self->bytes_left, self->threads, self->cpu.seconds_a_byte, warm))
+        return;
+    self->tried = true;
+    self->process = getpid();
+    self->has_starter = pthread_create(&self->starter, NULL, start_gpu_quietly, self) == 0;
+}
+
+static bool prefers_gpu(device_plan *self) {
+    if (self->gpu.batches < TRUSTED_BATCHES)
+        return true;
+    bool gpu_is_faster = self->gpu.seconds_a_byte < self->cpu.seconds_a_byte;
+    speed *slower = gpu_is_faster ? &self->cpu : &self->gpu;
+    if (slower->waited * PROBE_SHARE < slower->batch_seconds)
+        return gpu_is_faster;
+    slower->waited = 0;
+    return !gpu_is_faster;
+}
+
+const gpu_matcher *device_plan_choose(device_plan *self) {
+    const gpu_matcher *tables = self->tables;
+    if (!tables || self->options.device == KWS_DEVICE_CUDA)
+        return tables;
+    pthread_mutex_lock(&self->lock);
+    bool use_gpu = self->process == getpid() && prefers_gpu(self);
+    pthread_mutex_unlock(&self->lock);
+    return use_gpu ? tables : NULL;
+}
+
+// One slow batch may only be a thread that lost its core, so it counts as at most twice the average.
+static void measure(speed *self, int64_t bytes, double seconds) {
+    double sample = seconds / (double)bytes, average = self->seconds_a_byte;
+    if (self->batches < TRUSTED_BATCHES)
+        self->seconds_a_byte = self->batches ? MIN(sample, average) : sample;
+    else
+        self->seconds_a_byte += (MIN(sample, 2 * average) - average) / 16;
+    self->batch_seconds = seconds;
+    self->batches++;
+}
+
+void device_plan_record(device_plan *self, bool on_gpu, int64_t bytes, double seconds) {
+    pthread_mutex_lock(&self->lock);
+    self->bytes_left -= bytes;
+    if (seconds > 0 && bytes > 0) {
+        measure(on_gpu ? &self->gpu : &self->cpu, bytes, seconds);
+        (on_gpu ? &self->cpu : &self->gpu)->waited += seconds;
+    }
+    consider_starting(self);
+    pthread_mutex_unlock(&self->lock);
+}
+
+double device_plan_cpu_seconds(device_plan *self, int64_t bytes) {
+    pthread_mutex_lock(&self->lock);
+    double seconds = self->cpu.seconds_a_byte * (double)bytes;
+    pthread_mutex_unlock(&self->lock);
+    return seconds;
+}
+
+bool device_plan_fall_back(device_plan *self, kws_status status) {
+    bool gpu_failed = status == KWS_ERROR_NO_DEVICE || status == KWS_ERROR_DEVICE_MEMORY || status == KWS_ERROR_DEVICE;
+    if (!gpu_failed || self->options.device != KWS_DEVICE_AUTO)
+        return false;
+    self->tables = NULL;
+    return true;
+}

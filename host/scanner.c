@@ -1,0 +1,264 @@
+// The scanner's entry points. They check arguments, and pass host rows to the crew and device rows to the GPU.
+#include "host/scanner.h"
+
+#include <stdlib.h>
+
+#include "host/cpu/lines.h"
+#include "host/crew.h"
+#include "host/gpu/resident.h"
+#include "host/redact.h"
+
+struct kws_scanner {
+    crew crew;
+    resident_scanner resident;
+    event_list events;
+    line_offsets lines;
+    redacted_rows redacted;
+};
+
+#define REQUIRE(condition, error, ...)                                                                                 \
+    do {                                                                                                               \
+        if (!(condition))                                                                                              \
+            return FAIL(error, KWS_ERROR_ARGUMENT, __VA_ARGS__);                                                       \
+    } while (0)
+
+static kws_status check_options(const kws_scanner_options *options, kws_error *error) {
+    REQUIRE((unsigned)options->device <= KWS_DEVICE_CUDA, error, "unknown device %d", (int)options->device);
+    REQUIRE((unsigned)options->engine <= KWS_ENGINE_FILTER, error, "unknown engine %d", (int)options->engine);
+    REQUIRE((unsigned)options->offsets <= KWS_OFFSETS_CHARS, error, "unknown offset unit %d", (int)options->offsets);
+    REQUIRE(options->device_index >= 0, error, "device_index is negative");
+    REQUIRE(options->threads >= 0, error, "threads is negative");
+    REQUIRE(options->batch_bytes >= 0, error, "batch_bytes is negative");
+    return KWS_OK;
+}
+
+kws_status scanner_new_with_plan(const kws_dictionary *dictionary, const kws_scanner_options *options,
+                                 device_plan *plan, kws_scanner **scanner, kws_error *error) {
+    static const kws_scanner_options defaults;
+    REQUIRE(scanner, error, "the place for the scanner is NULL");
+    *scanner = NULL;
+    REQUIRE(dictionary, error, "the dictionary is NULL");
+    options = options ? options : &defaults;
+    TRY(check_options(options, error));
+    kws_scanner *self = aligned_alloc(_Alignof(kws_scanner), sizeof *self);
+    if (!self)
+        return OUT_OF_MEMORY(error);
+    *self = (kws_scanner){.resident = {.dictionary = dictionary, .options = &self->crew.setup.options}};
+    kws_status status = crew_init(&self->crew, dictionary, options, plan, error);
+    if (status == KWS_OK)
+        *scanner = self;
+    else
+        kws_scanner_free(self);
+    return status;
+}
+
+kws_status kws_scanner_new(const kws_dictionary *dictionary, const kws_scanner_options *options, kws_scanner **scanner,
+                           kws_error *error) {
+    return scanner_new_with_plan(dictionary, options, NULL, scanner, error);
+}
+
+void kws_scanner_free(kws_scanner *scanner) {
+    if (!scanner)
+        return;
+    resident_scanner_free(&scanner->resident);
+    crew_free(&scanner->crew);
+    event_list_free(&scanner->events);
+    line_offsets_free(&scanner->lines);
+    redacted_rows_free(&scanner->redacted);
+    free(scanner);
+}
+
+kws_status kws_scanner_wait(kws_scanner *scanner, kws_error *error) {
+    REQUIRE(scanner, error, "the scanner is NULL");
+    return resident_wait(&scanner->resident, error);
+}
+
+void add_stats(kws_stats *total, const kws_stats *part) {
+    total->bytes += part->bytes;
+    total->rows += part->rows;
+    total->gpu_bytes += part->gpu_bytes;
+    for (size_t i = 0; i < COUNT_OF(total->engine_bytes); i++)
+        total->engine_bytes[i] += part->engine_bytes[i];
+    total->tiles += part->tiles;
+    total->transitions += part->transitions;
+    total->halo_bytes += part->halo_bytes;
+    total->candidates += part->candidates;
+    total->accepted += part->accepted;
+    total->overflowed_rows += part->overflowed_rows;
+    total->copy_seconds += part->copy_seconds;
+    total->kernel_seconds += part->kernel_seconds;
+}
+
+kws_stats kws_scanner_stats(const kws_scanner *scanner) {
+    kws_stats stats = scanner->resident.stats;
+    crew_add_stats(&scanner->crew, &stats);
+    return stats;
+}
+
+static kws_status check_bytes(const void *bytes, int64_t size, kws_memory memory, kws_error *error) {
+    REQUIRE((unsigned)memory <= KWS_MEMORY_DEVICE, error, "unknown kind of memory %d", (int)memory);
+    REQUIRE(size >= 0, error, "the size of the rows is negative");
+    REQUIRE(bytes || !size, error, "the bytes of the rows are NULL");
+    return KWS_OK;
+}
+
+// Checks all but the values of the offsets, which are checked as they are scanned.
+static kws_status begin_job(const kws_scanner *scanner, const kws_rows *rows, job_kind kind, scan_job *job,
+                            kws_error *error) {
+    REQUIRE(scanner && rows, error, "the %s NULL", scanner ? "rows are" : "scanner is");
+    TRY(check_bytes(rows->bytes, rows->size, rows->memory, error));
+    REQUIRE(rows->count >= 0, error, "the count of rows is negative");
+    if (rows->count) {
+        REQUIRE(rows->offset_bits == 32 || rows->offset_bits == 64, error, "offset_bits is %d, and must be 32 or 64",
+                rows->offset_bits);
+        REQUIRE(rows->offsets, error, "the offsets of the rows are NULL");
+        REQUIRE(!(((uintptr_t)rows->offsets | (uintptr_t)rows->ends) & (rows->offset_bits / 8 - 1)), error,
+                "the offsets of the rows are not aligned to their size");
+        REQUIRE(rows->validity_offset >= 0, error, "validity_offset is negative");
+    }
+    *job = (scan_job){.kind = kind, .rows = *rows, .offsets = scanner->crew.setup.options.offsets};
+    if (!rows->bytes && rows->memory == KWS_MEMORY_HOST)
+        job->rows.bytes = "";
+    return KWS_OK;
+}
+
+static kws_status run_job(kws_scanner *scanner, const scan_job *job, const event_outlet *outlet, kws_error *error) {
+    if (job->rows.memory == KWS_MEMORY_DEVICE)
+        return resident_scan(&scanner->resident, job, error);
+    return crew_scan(&scanner->crew, job, outlet, error);
+}
+
+kws_status scanner_find(kws_scanner *scanner, const kws_rows *rows, kws_offsets offsets, const event_outlet *outlet,
+                        kws_error *error) {
+    scan_job job;
+    TRY(begin_job(scanner, rows, JOB_EVENTS, &job, error));
+    REQUIRE(rows->memory == KWS_MEMORY_HOST, error, "this call takes only rows in host memory");
+    job.offsets = offsets;
+    return run_job(scanner, &job, outlet, error);
+}
+
+kws_status kws_find(kws_scanner *scanner, const kws_rows *rows, kws_events *events, kws_error *error) {
+    REQUIRE(events, error, "the place for the events is NULL");
+    *events = (kws_events){0};
+    scan_job job;
+    TRY(begin_job(scanner, rows, JOB_EVENTS, &job, error));
+    if (rows->memory == KWS_MEMORY_DEVICE)
+        return resident_find(&scanner->resident, &job, events, error);
+    scanner->events.events.count = 0;
+    TRY(run_job(scanner, &job, &(event_outlet){.list = &scanner->events}, error));
+    *events = scanner->events.events;
+    return KWS_OK;
+}
+
+static kws_status fill_room(void *context, const kws_events *events, kws_error *error) {
+    (void)error;
+    const scan_job *job = context;
+    kws_events fitting = slice_events(events, 0, MIN(events->count, job->room.count - *job->total));
+    if (fitting.count > 0)
+        copy_events(&job->room, *job->total, &fitting);
+    *job->total += events->count;
+    return KWS_OK;
+}
+
+kws_status kws_find_into(kws_scanner *scanner, const kws_rows *rows, const kws_events *room, int64_t *total,
+                         kws_error *error) {
+    scan_job job;
+    TRY(begin_job(scanner, rows, JOB_EVENTS, &job, error));
+    REQUIRE(room && total, error, "the %s is NULL", room ? "place for the total" : "room for the events");
+    REQUIRE(room->count >= 0, error, "the room for the events is negative");
+    REQUIRE(!room->count || (room->row && room->keyword_id && room->start && room->end), error,
+            "a column for the events is NULL");
+    job.room = *room;
+    job.total = total;
+    if (rows->memory == KWS_MEMORY_HOST)
+        *total = 0;
+    return run_job(scanner, &job, &(event_outlet){.handle = fill_room, .context = &job}, error);
+}
+
+typedef struct callback {
+    kws_receiver receive;
+    void *context;
+} callback;
+
+static kws_status call_back(void *context, const kws_events *events, kws_error *error) {
+    const callback *self = context;
+    return self->receive(self->context, events) ? FAIL(error, KWS_ERROR_STOPPED, "the scan was stopped") : KWS_OK;
+}
+
+kws_status kws_find_each(kws_scanner *scanner, const kws_rows *rows, kws_receiver receive, void *context,
+                         kws_error *error) {
+    REQUIRE(scanner && receive, error, "the %s is NULL", scanner ? "receiver" : "scanner");
+    const event_outlet outlet = {.handle = call_back, .context = &(callback){receive, context}};
+    return scanner_find(scanner, rows, scanner->crew.setup.options.offsets, &outlet, error);
+}
+
+kws_status kws_find_bounded(kws_scanner *scanner, const kws_rows *rows, const kws_bounded *bounded, kws_error *error) {
+    scan_job job;
+    TRY(begin_job(scanner, rows, JOB_BOUNDED, &job, error));
+    REQUIRE(bounded, error, "the buffers for the events are NULL");
+    REQUIRE(bounded->capacity >= 0, error, "the capacity is negative");
+    if (rows->count) {
+        REQUIRE(bounded->capacity <= INT64_MAX / 16 / rows->count, error, "the capacity is too large for these rows");
+        REQUIRE(bounded->count && bounded->code, error, "the rows' counts or codes are NULL");
+        REQUIRE(!bounded->capacity || (bounded->keyword_id && bounded->start && bounded->end), error,
+                "a column for the events is NULL");
+    }
+    job.bounded = *bounded;
+    return run_job(scanner, &job, NULL, error);
+}
+
+kws_status kws_contains(kws_scanner *scanner, const kws_rows *rows, const kws_rule *rule, uint8_t *bits,
+                        kws_error *error) {
+    scan_job job;
+    TRY(begin_job(scanner, rows, JOB_CONTAINS, &job, error));
+    REQUIRE(bits || !rows->count, error, "the place for the bits is NULL");
+    job.rule = rule;
+    job.bits = bits;
+    return run_job(scanner, &job, NULL, error);
+}
+
+static kws_status count(kws_scanner *scanner, const kws_rows *rows, job_kind kind, int64_t *counts, kws_error *error) {
+    scan_job job;
+    TRY(begin_job(scanner, rows, kind, &job, error));
+    if (!(kind == JOB_COUNT_BY_ROW ? rows->count : kws_keyword_count(scanner->crew.setup.dictionary)))
+        return KWS_OK;
+    REQUIRE(counts, error, "the place for the counts is NULL");
+    job.counts = counts;
+    return run_job(scanner, &job, NULL, error);
+}
+
+kws_status kws_count_by_row(kws_scanner *scanner, const kws_rows *rows, int64_t *counts, kws_error *error) {
+    return count(scanner, rows, JOB_COUNT_BY_ROW, counts, error);
+}
+
+kws_status kws_count_by_keyword(kws_scanner *scanner, const kws_rows *rows, int64_t *counts, kws_error *error) {
+    return count(scanner, rows, JOB_COUNT_BY_KEYWORD, counts, error);
+}
+
+kws_status kws_redact(kws_scanner *scanner, const kws_rows *rows, const char *replacement, kws_rows *redacted,
+                      kws_error *error) {
+    REQUIRE(scanner && rows, error, "the %s NULL", scanner ? "rows are" : "scanner is");
+    REQUIRE(replacement && redacted, error, "the %s is NULL", replacement ? "place for the result" : "replacement");
+    REQUIRE(!rows->bytes || rows->bytes != scanner->redacted.bytes.data, error,
+            "a scanner cannot redact its own result: copy it, or use another scanner");
+    redacted_rows *made = &scanner->redacted;
+    made->bytes.size = made->offsets.size = 0;
+    TRY(append_redacted(made, scanner, scanner->crew.setup.dictionary, rows, replacement, error));
+    *redacted = (kws_rows){.bytes = made->bytes.data,
+                           .size = (int64_t)made->bytes.size,
+                           .count = rows->count,
+                           .offsets = made->offsets.data,
+                           .offset_bits = 64,
+                           .validity = rows->validity,
+                           .validity_offset = rows->validity_offset};
+    return KWS_OK;
+}
+
+kws_status kws_split_lines(kws_scanner *scanner, const void *bytes, int64_t size, kws_memory memory, kws_rows *rows,
+                           kws_error *error) {
+    REQUIRE(scanner && rows, error, "the %s is NULL", scanner ? "place for the rows" : "scanner");
+    TRY(check_bytes(bytes, size, memory, error));
+    if (memory == KWS_MEMORY_DEVICE)
+        return resident_split_lines(&scanner->resident, bytes, size, rows, error);
+    return cpu_split_lines(&scanner->lines, cpu_best_level(), bytes, size, rows, error);
+}
