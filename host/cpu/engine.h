@@ -4,7 +4,7 @@
 #include "automaton/automaton.h"
 
 enum {
-    ENGINE_SLICE = 32768 // the most positions in one slice, so that its text and hits stay in cache
+    ENGINE_SLICE = 65536 // the most positions in one slice, so that its text and hits stay in cache
 };
 
 // The longest entry that starts at a position, which counts from the slice's `from`.

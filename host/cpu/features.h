@@ -1,4 +1,5 @@
-// Which SIMD instructions the CPU code may use. Every routine has a portable form, and faster ones are picked at run time.
+// Which SIMD instructions the CPU code may use. Every routine has a portable form, and faster ones are picked at run
+// time.
 #pragma once
 
 typedef enum cpu_level {
@@ -13,9 +14,17 @@ cpu_level cpu_best_level(void);
 // The level's name, as KWSCAN_CPU takes it.
 const char *cpu_level_name(cpu_level level);
 
-// Code for a level goes inside `#ifdef __x86_64__`, in functions with one of these attributes.
+// A function for a level has one of these attributes. Code with intrinsics also goes inside `#ifdef __x86_64__`.
+#ifdef __x86_64__
 #define TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
 #define TARGET_AVX512 __attribute__((target("avx2,bmi,bmi2,popcnt,avx512f,avx512bw,avx512vl,avx512vbmi,avx512vbmi2")))
+#else
+#define TARGET_AVX2
+#define TARGET_AVX512
+#endif
+
+#define FOR_LEVEL(level, portable, avx2, avx512)                                                                       \
+    ((level) == CPU_PORTABLE ? (portable) : (level) == CPU_AVX2 ? (avx2) : (avx512))
 
 // For a loop that is written once and compiled into each of its callers, with their level and their constants.
 #define SPECIALIZED static inline __attribute__((always_inline))

@@ -1,3 +1,11 @@
 library_sources += files(
+  'ac.c',
+  'accept.c',
+  'characters.c',
+  'engine.c',
   'features.c',
+  'lines.c',
+  'pfac.c',
+  'scanner.c',
+  'sink.c',
 )

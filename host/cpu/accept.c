@@ -1,0 +1,54 @@
+#include "host/cpu/accept.h"
+
+#include "host/cpu/features.h"
+
+enum {
+    NEAR_ROWS = 16
+};
+
+// The next hit is seldom far away, so this looks at the nearest rows without a branch, and then gallops.
+SPECIALIZED int64_t find_row(const kws_rows *rows, int64_t row, int64_t position) {
+    if (rows->offset_bits == 32 && row + NEAR_ROWS <= rows->count) {
+        const int32_t *ends = (rows->ends ? (const int32_t *)rows->ends : (const int32_t *)rows->offsets + 1) + row;
+        int32_t passed = 0;
+        for (int i = 0; i < NEAR_ROWS; i++)
+            passed += ends[i] <= (int32_t)position;
+        row += passed;
+        if (passed < NEAR_ROWS)
+            return row;
+    }
+    int64_t step = 1;
+    for (; row + step < rows->count && row_end(rows, row + step - 1) <= position; step *= 4)
+        row += step;
+    return row_ending_after(rows, row, MIN(row + step, rows->count) - 1, position);
+}
+
+SPECIALIZED void seek(row_cursor *self, int64_t position) {
+    if (position < self->end)
+        return;
+    self->row = find_row(self->rows, self->row, position);
+    self->end = row_end(self->rows, self->row);
+    self->start = row_is_skipped(self->rows, self->row) ? self->end : row_start(self->rows, self->row);
+}
+
+void row_cursor_seek(row_cursor *self, int64_t position) {
+    seek(self, position);
+}
+
+size_t accept_hits(row_cursor *cursor, const entry_link *links, int64_t base, hit_list found, row_hit *accepted) {
+    row_cursor here = *cursor;
+    row_hit *next = accepted;
+    for (size_t i = 0; i < found.count; i++) {
+        int64_t position = base + found.hits[i].at;
+        seek(&here, position);
+        if (position < here.start)
+            continue;
+        uint32_t entry = longest_within(links, found.hits[i].entry, here.end - position);
+        if (entry == NO_ENTRY)
+            continue;
+        int32_t start = (int32_t)(position - here.start);
+        *next++ = (row_hit){here.row, start, start + (int32_t)links[entry].length, entry, links[entry].count};
+    }
+    *cursor = here;
+    return (size_t)(next - accepted);
+}

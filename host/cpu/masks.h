@@ -1,0 +1,82 @@
+// Tests of 64 values at once, giving a bit for each. `level` must be a constant, in a function of that level.
+#pragma once
+
+#include <string.h>
+
+#include "automaton/base.h"
+#include "host/cpu/features.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+
+TARGET_AVX2 static inline uint64_t equal_bytes_avx2(const uint8_t *bytes, uint8_t value) {
+    __m256i wanted = _mm256_set1_epi8((char)value);
+    uint32_t low = (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)bytes), wanted));
+    uint32_t high =
+        (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)(bytes + 32)), wanted));
+    return low | (uint64_t)high << 32;
+}
+
+TARGET_AVX2 static inline uint64_t top_bits_avx2(const uint32_t *values) {
+    uint64_t mask = 0;
+    for (size_t i = 0; i < 64; i += 8)
+        mask |= (uint64_t)_mm256_movemask_ps(_mm256_castsi256_ps(_mm256_loadu_si256((const void *)(values + i)))) << i;
+    return mask;
+}
+
+TARGET_AVX512 static inline uint64_t equal_bytes_avx512(const uint8_t *bytes, uint8_t value) {
+    return _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(bytes), _mm512_set1_epi8((char)value));
+}
+#endif
+
+static inline uint64_t equal_bytes_portable(const uint8_t *bytes, uint8_t value) {
+    const uint64_t each = 0x0101010101010101;
+    uint64_t mask = 0;
+    for (size_t i = 0; i < 8; i++) {
+        uint64_t word;
+        memcpy(&word, bytes + 8 * i, 8);
+        word ^= value * each;
+        uint64_t zeros = ~(((word & 0x7f * each) + 0x7f * each) | word) >> 7 & each;
+        mask |= (zeros * 0x0102040810204080 >> 56) << 8 * i; // the product gathers the eight bits in its top byte
+    }
+    return mask;
+}
+
+// Which of 64 bytes equal `value`, lowest bit first.
+SPECIALIZED uint64_t equal_bytes(cpu_level level, const uint8_t *bytes, uint8_t value) {
+#ifdef __x86_64__
+    if (level == CPU_AVX512)
+        return equal_bytes_avx512(bytes, value);
+    if (level == CPU_AVX2)
+        return equal_bytes_avx2(bytes, value);
+#endif
+    (void)level;
+    return equal_bytes_portable(bytes, value);
+}
+
+// The top bit of each of 64 values, lowest bit first.
+SPECIALIZED uint64_t top_bits(cpu_level level, const uint32_t *values) {
+#ifdef __x86_64__
+    if (level != CPU_PORTABLE)
+        return top_bits_avx2(values);
+#endif
+    (void)level;
+    uint8_t bits[64];
+    for (size_t i = 0; i < 64; i++)
+        bits[i] = (uint8_t)(values[i] >> 31);
+    return equal_bytes_portable(bits, 1);
+}
+
+// Appends `base` plus the place of each set bit, and gives the new end. It may write up to four values past that:
+// a loop that runs once for most masks costs less than one that stops at the right bit.
+SPECIALIZED uint32_t *append_set_bits(uint32_t *list, uint64_t mask, uint32_t base) {
+    uint32_t *end = list + __builtin_popcountll(mask);
+    do {
+        for (int i = 0; i < 4; i++) {
+            list[i] = base + (uint32_t)__builtin_ctzll(mask | (uint64_t)1 << 63);
+            mask &= mask - 1;
+        }
+        list += 4;
+    } while (mask);
+    return end;
+}

@@ -1,0 +1,111 @@
+// The driver: cuts a job into slices, and passes each through the engine, accept and the sink.
+#include <stdlib.h>
+
+#include "host/cpu/cpu.h"
+#include "host/cpu/sink.h"
+#include "host/dictionary.h"
+
+enum {
+    ACCEPT_BATCH = 256 // hits that go from accept to the sink at once, through the first-level cache
+};
+
+struct cpu_scanner {
+    const kws_dictionary *dictionary;
+    bool count_work;
+    kws_stats stats;
+    cpu_engine *engine;
+    sink sink;
+    event_list batch; // for cpu_find_each
+};
+
+kws_status cpu_scanner_new(const kws_dictionary *dictionary, const kws_scanner_options *options, cpu_scanner **made,
+                           kws_error *error) {
+    cpu_scanner *self = calloc(1, sizeof *self);
+    if (!self)
+        return OUT_OF_MEMORY(error);
+    self->dictionary = dictionary;
+    self->count_work = options->count_work;
+    kws_status status = engine_new(dictionary, &dictionary->matcher.exact, options, &self->stats, &self->engine, error);
+    if (status != KWS_OK) {
+        cpu_scanner_free(self);
+        return status;
+    }
+    *made = self;
+    return KWS_OK;
+}
+
+void cpu_scanner_free(cpu_scanner *self) {
+    if (!self)
+        return;
+    engine_free(self->engine);
+    sink_free(&self->sink);
+    event_list_free(&self->batch);
+    free(self);
+}
+
+// The first position from `position` on that lies in a row which is still to be scanned, or `size`.
+static int64_t next_open_position(const cpu_scanner *self, row_cursor *cursor, int64_t position, int64_t size) {
+    for (; position < size; position = cursor->end) {
+        row_cursor_seek(cursor, position);
+        if (cursor->start < cursor->end && !sink_has_settled(&self->sink, cursor->row))
+            return MAX(position, cursor->start);
+    }
+    return size;
+}
+
+static kws_status pass_on(cpu_scanner *self, row_cursor *cursor, int64_t base, hit_list found, kws_error *error) {
+    const entry_link *links = automaton_links(&self->dictionary->matcher.exact);
+    for (size_t done = 0; done < found.count; done += ACCEPT_BATCH) {
+        row_hit accepted[ACCEPT_BATCH];
+        hit_list part = {found.hits + done, MIN(found.count - done, ACCEPT_BATCH)};
+        TRY(sink_take(&self->sink, accepted, accept_hits(cursor, links, base, part, accepted), error));
+    }
+    return KWS_OK;
+}
+
+// Scans the flat buffer, not row by row: most rows are too short for an engine to get up to speed in.
+static kws_status scan_rows(cpu_scanner *self, const kws_rows *rows, kws_error *error) {
+    row_cursor cursor = {.rows = rows};
+    text_slice slice = {.text = rows->bytes, .size = row_end(rows, rows->count - 1)};
+    while ((slice.from = next_open_position(self, &cursor, slice.to, slice.size)) < slice.size) {
+        slice.to = MIN(slice.from + ENGINE_SLICE, slice.size);
+        hit_list found;
+        TRY(engine_scan(self->engine, slice, &found, error));
+        TRY(pass_on(self, &cursor, slice.from, found, error));
+    }
+    return KWS_OK;
+}
+
+static kws_status run(cpu_scanner *self, const scan_job *job, event_outlet outlet, kws_error *error) {
+    sink_open(&self->sink, job, &self->dictionary->matcher.exact, outlet, &self->stats);
+    if (job->rows.count)
+        TRY(scan_rows(self, &job->rows, error));
+    return sink_close(&self->sink, error);
+}
+
+kws_status cpu_scan(cpu_scanner *self, const scan_job *job, kws_error *error) {
+    return run(self, job, (event_outlet){0}, error);
+}
+
+kws_status cpu_find(cpu_scanner *self, const scan_job *job, event_list *list, kws_error *error) {
+    return run(self, job, (event_outlet){.list = list}, error);
+}
+
+kws_status cpu_find_each(cpu_scanner *self, const scan_job *job, kws_receiver receive, void *context,
+                         kws_error *error) {
+    self->batch.events.count = 0;
+    return run(self, job, (event_outlet){&self->batch, receive, context}, error);
+}
+
+void cpu_add_stats(const cpu_scanner *self, kws_stats *stats) {
+    for (size_t i = 0; i < COUNT_OF(stats->engine_bytes); i++)
+        stats->engine_bytes[i] += self->stats.engine_bytes[i];
+    if (!self->count_work)
+        return;
+    stats->tiles += self->stats.tiles;
+    stats->transitions += self->stats.transitions;
+    stats->halo_bytes += self->stats.halo_bytes;
+    stats->candidates += self->stats.candidates;
+    stats->accepted += self->stats.accepted;
+    stats->overflowed_rows += self->stats.overflowed_rows;
+}

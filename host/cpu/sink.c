@@ -1,0 +1,191 @@
+#include "host/cpu/sink.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    EVENT_BATCH = 16384 // events for each call of a receiver: few enough to be in cache when it reads them
+};
+
+// Writes a hit's first `limit` events from `slot` on. A chain runs from its last event to its first.
+static inline void write_chain(const entry_link *links, const row_hit *taken, const kws_events *to, int64_t slot,
+                               int64_t limit) {
+    uint32_t entry = taken->entry;
+    int32_t start = taken->start, end = taken->end;
+    for (int64_t i = (int64_t)taken->count - 1;; i--) {
+        if (i < limit) {
+            to->keyword_id[slot + i] = (int32_t)entry;
+            to->start[slot + i] = start;
+            to->end[slot + i] = end;
+        }
+        if (i == 0)
+            return;
+        entry = links[entry].shorter;
+        end = start + (int32_t)links[entry].length;
+    }
+}
+
+static void convert_offsets(sink *self, const kws_events *events, int64_t from, int64_t to) {
+    while (from < to) {
+        int64_t row = events->row[from], next = from + 1;
+        while (next < to && events->row[next] == row)
+            next++;
+        convert_to_characters(&self->characters, row - self->job->first_row, events->start + from, events->end + from,
+                              next - from);
+        from = next;
+    }
+}
+
+// Writes the hits' events from `slot` on, as far as `room` has slots.
+static void write_events(sink *self, const row_hit *hits, size_t count, kws_events room, int64_t slot) {
+    const entry_link *links = automaton_links(self->chains);
+    int64_t first_slot = slot, first_row = self->job->first_row;
+    for (size_t i = 0; i < count && slot < room.count; i++) {
+        int64_t written = MIN(hits[i].count, room.count - slot), row = first_row + hits[i].row;
+        write_chain(links, &hits[i], &room, slot, written);
+        for (int64_t last = slot + written; slot < last; slot++)
+            room.row[slot] = row;
+    }
+    if (self->job->offsets == KWS_OFFSETS_CHARS)
+        convert_offsets(self, &room, first_slot, slot);
+}
+
+static kws_status hand_out(sink *self, kws_error *error) {
+    kws_events *batch = &self->outlet.list->events;
+    if (batch->count && self->outlet.receive(self->outlet.context, batch))
+        return FAIL(error, KWS_ERROR_STOPPED, "the receiver stopped the scan");
+    batch->count = 0;
+    return KWS_OK;
+}
+
+static kws_status list_events(sink *self, const row_hit *hits, size_t count, kws_error *error) {
+    event_list *list = self->outlet.list;
+    int64_t batch = self->outlet.receive ? EVENT_BATCH : INT64_MAX;
+    for (size_t done = 0, next = 0; done < count; done = next) {
+        int64_t needed = list->events.count;
+        while (next < count && needed < batch)
+            needed += hits[next++].count;
+        TRY(event_list_reserve(list, needed, error));
+        kws_events room = list->events;
+        room.count = needed;
+        write_events(self, hits + done, next - done, room, list->events.count);
+        list->events.count = needed;
+        if (needed >= batch)
+            TRY(hand_out(self, error));
+    }
+    return KWS_OK;
+}
+
+static void fill_bounded(sink *self, const row_hit *hits, size_t count) {
+    const kws_bounded *out = &self->job->bounded;
+    const kws_events columns = {.keyword_id = out->keyword_id, .start = out->start, .end = out->end};
+    for (size_t i = 0; i < count; i++) {
+        int64_t row = hits[i].row, before = out->count[row], after = before + hits[i].count;
+        out->count[row] = after;
+        if (before > out->capacity)
+            continue;
+        out->code[row] = row_code(false, after, out->capacity);
+        self->stats->overflowed_rows += after > out->capacity;
+        int64_t slot = row * out->capacity + before, written = MIN(after, out->capacity) - before;
+        if (!written)
+            continue;
+        write_chain(automaton_links(self->chains), &hits[i], &columns, slot, written);
+        if (self->job->offsets == KWS_OFFSETS_CHARS)
+            convert_to_characters(&self->characters, row, out->start + slot, out->end + slot, written);
+    }
+}
+
+static kws_status count_keywords(sink *self, const row_hit *hits, size_t count, kws_error *error) {
+    for (size_t i = 0; i < count; i++) {
+        uint32_t entry = hits[i].entry;
+        if (hits[i].count == 1) {
+            self->job->counts[entry]++;
+            continue;
+        }
+        if (!self->chain_counts && !(self->chain_counts = calloc(self->chains->entry_count, sizeof(int64_t))))
+            return OUT_OF_MEMORY(error);
+        if (!self->chain_counts[entry])
+            TRY(buffer_append(&self->counted_chains, &entry, sizeof entry, error));
+        self->chain_counts[entry]++;
+    }
+    return KWS_OK;
+}
+
+// Adds each counted chain to `counts`, unless that is NULL, and forgets it.
+static void spread_chain_counts(sink *self, int64_t *counts) {
+    const uint32_t *firsts = self->counted_chains.data;
+    for (size_t i = 0; i < self->counted_chains.size / sizeof *firsts; i++) {
+        const entry_link *links = automaton_links(self->chains);
+        for (uint32_t entry = firsts[i]; counts && entry != NO_ENTRY; entry = links[entry].shorter)
+            counts[entry] += self->chain_counts[firsts[i]];
+        self->chain_counts[firsts[i]] = 0;
+    }
+    self->counted_chains.size = 0;
+}
+
+void sink_open(sink *self, const scan_job *job, const automaton *chains, event_outlet outlet, kws_stats *stats) {
+    spread_chain_counts(self, NULL); // those of a job that failed
+    self->job = job;
+    self->chains = chains;
+    self->outlet = outlet;
+    self->stats = stats;
+    self->characters = (character_cursor){.rows = &job->rows};
+    self->total = 0;
+    int64_t rows = job->rows.count;
+    if (!rows)
+        return;
+    if (job->kind == JOB_CONTAINS)
+        memset(job->bits, 0, (size_t)divide_up(rows, 8));
+    if (job->kind == JOB_COUNT_BY_ROW)
+        memset(job->counts, 0, (size_t)rows * sizeof *job->counts);
+    if (job->kind == JOB_BOUNDED) {
+        memset(job->bounded.count, 0, (size_t)rows * sizeof *job->bounded.count);
+        memset(job->bounded.code, KWS_ROW_OK, (size_t)rows);
+        for (int64_t row = 0; (job->rows.validity || job->rows.skip) && row < rows; row++)
+            job->bounded.code[row] = row_code(row_is_skipped(&job->rows, row), 0, job->bounded.capacity);
+    }
+}
+
+kws_status sink_take(sink *self, const row_hit *hits, size_t count, kws_error *error) {
+    const scan_job *job = self->job;
+    int64_t before = self->total, events = 0;
+    for (size_t i = 0; i < count; i++)
+        events += hits[i].count;
+    self->total += events;
+    self->stats->accepted += events;
+    switch (job->kind) {
+    case JOB_EVENTS:
+        if (self->outlet.list)
+            return list_events(self, hits, count, error);
+        write_events(self, hits, count, job->room, before);
+        break;
+    case JOB_BOUNDED:
+        fill_bounded(self, hits, count);
+        break;
+    case JOB_CONTAINS:
+        for (size_t i = 0; i < count; i++)
+            job->bits[hits[i].row >> 3] |= (uint8_t)(1U << (hits[i].row & 7));
+        break;
+    case JOB_COUNT_BY_ROW:
+        for (size_t i = 0; i < count; i++)
+            job->counts[hits[i].row] += hits[i].count;
+        break;
+    case JOB_COUNT_BY_KEYWORD:
+        return count_keywords(self, hits, count, error);
+    }
+    return KWS_OK;
+}
+
+kws_status sink_close(sink *self, kws_error *error) {
+    if (self->job->kind == JOB_COUNT_BY_KEYWORD)
+        spread_chain_counts(self, self->job->counts);
+    if (self->job->kind == JOB_EVENTS && !self->outlet.list)
+        *self->job->total = self->total;
+    return self->outlet.receive ? hand_out(self, error) : KWS_OK;
+}
+
+void sink_free(sink *self) {
+    free(self->chain_counts);
+    buffer_free(&self->counted_chains);
+    *self = (sink){0};
+}

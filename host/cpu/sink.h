@@ -1,0 +1,42 @@
+// Turns accepted hits into a job's results.
+#pragma once
+
+#include "automaton/buffer.h"
+#include "automaton/job.h"
+#include "host/cpu/accept.h"
+#include "host/cpu/characters.h"
+#include "host/event_list.h"
+
+// Where the events of a JOB_EVENTS job go. With no `list`, they go to the job's `room`.
+typedef struct event_outlet {
+    event_list *list;
+    kws_receiver receive; // if set, it is given the list whenever that holds a batch, and the list is emptied
+    void *context;
+} event_outlet;
+
+// All zeros is ready for sink_open. Its memory is kept from job to job.
+typedef struct sink {
+    const scan_job *job;
+    const automaton *chains;
+    event_outlet outlet;
+    kws_stats *stats;
+    character_cursor characters;
+    int64_t total; // the job's events so far
+
+    // JOB_COUNT_BY_KEYWORD counts a chain under its first entry, and walks it only once, at the end of the job.
+    int64_t *chain_counts; // by entry; all zero between jobs
+    buffer counted_chains; // the entries whose count is not zero
+} sink;
+
+// Clears the job's outputs. `chains` has the links that hits of several entries follow.
+void sink_open(sink *self, const scan_job *job, const automaton *chains, event_outlet outlet, kws_stats *stats);
+// Takes the next hits, which are ordered as their events are.
+kws_status sink_take(sink *self, const row_hit *hits, size_t count, kws_error *error);
+// Completes the outputs. It is not called after a failure.
+kws_status sink_close(sink *self, kws_error *error);
+void sink_free(sink *self);
+
+// Whether more hits in this row would change nothing.
+static inline bool sink_has_settled(const sink *self, int64_t row) {
+    return self->job->kind == JOB_CONTAINS && !self->job->rule && bit_at(self->job->bits, row);
+}
