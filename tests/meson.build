@@ -5,9 +5,30 @@ endif
 
 # The C tests are one program that reads no file of the project, so it can be copied to a machine with a GPU.
 unit_sources = files(
+  'support/checker.c',
+  'support/generate.c',
+  'support/layout.c',
+  'support/memory.c',
+  'support/must.c',
+  'support/naive.c',
+  'support/problem.c',
+  'support/random.c',
+  'support/results.c',
   'unit/buffer.c',
+  'unit/cases.c',
+  'unit/edges.c',
+  'unit/properties.c',
 )
-unit_deps = [kwscan_internal, criterion]
+unit_sources += custom_target(
+  input: ['embed_cases.py', 'cases.jsonl'],
+  output: 'case_table.c',
+  command: [find_program('python3'), '@INPUT@', '@OUTPUT@'],
+)
+unit_deps = [kwscan_internal, criterion, dependency('libutf8proc')]
+if have_cuda
+  unit_sources += files('unit/cuda.c')
+  unit_deps += declare_dependency(compile_args: ['-DKWS_HAVE_CUDA', '-isystem', cuda_root / 'include'])
+endif
 
 unit = executable('unit', unit_sources, dependencies: unit_deps)
 # Without abort_on_error, Criterion lets a test that leaks pass. --verbose shows the skips.

@@ -1,0 +1,13 @@
+#include "tests/support/must.h"
+
+void append(buffer *self, const void *bytes, size_t size) {
+    if (size && buffer_append(self, bytes, size, NULL) != KWS_OK)
+        FAIL_TEST("out of memory");
+}
+
+void *allocate(size_t size) {
+    void *memory = calloc(MAX(size, 1), 1);
+    if (!memory)
+        FAIL_TEST("out of memory");
+    return memory;
+}

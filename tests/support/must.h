@@ -1,0 +1,29 @@
+// Steps that a test takes for granted. Each ends the test if it fails.
+#pragma once
+
+#include <criterion/criterion.h>
+#include <stdlib.h>
+
+#include "automaton/buffer.h"
+
+// `call` takes `&error` as its last argument.
+#define MUST(call)                                                                                                     \
+    do {                                                                                                               \
+        kws_error error = {0};                                                                                         \
+        if ((call) != KWS_OK)                                                                                          \
+            FAIL_TEST("%s: %s", #call, error.message);                                                                 \
+    } while (0)
+
+// The assertion never returns; abort tells that to compilers and analysers.
+#define FAIL_TEST(...)                                                                                                 \
+    do {                                                                                                               \
+        cr_assert_fail(__VA_ARGS__);                                                                                   \
+        abort();                                                                                                       \
+    } while (0)
+
+void append(buffer *self, const void *bytes, size_t size);
+// Zeroed memory, never NULL.
+void *allocate(size_t size);
+
+#define APPEND_ITEM(self, type, ...) append(self, &(type){__VA_ARGS__}, sizeof(type))
+#define ITEM_COUNT(self, type) ((int64_t)((self)->size / sizeof(type)))

@@ -1,0 +1,109 @@
+// What only a GPU can show. Builds without CUDA leave this file out.
+#include <cuda_runtime_api.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "device/runtime.h"
+#include "tests/support/checker.h"
+#include "tests/support/generate.h"
+
+#define MUST_CUDA(call) MUST(gpu_check(call, "run the test", &error))
+
+static problem make_problem(uint64_t seed, int64_t text_size, rng *random) {
+    recipe wanted = {ALPHABET_UTF8, .keywords = 20, .shortest = 2, .longest = 9, .text_size = text_size, .spacing = 50};
+    problem made = {.offsets = seed / 4 % 2};
+    snprintf(made.name, sizeof made.name, "seed %" PRIu64, seed);
+    generate_keywords(&made, &wanted, random);
+    generate_rows(&made, &wanted, random);
+    return made;
+}
+
+static void queue_every_call(results *buffers, const subject *tested, const kws_rows *rows) {
+    for (result_call call = 0; call < CALL_COUNT; call++)
+        MUST(results_call(buffers, call, tested->scanner, rows, &error));
+}
+
+// The graph is captured over blank text, so nothing that the host saw then can be what makes its results right.
+static void check_graph(const subject *tested, const problem *source, rng *random) {
+    cudaStream_t stream = tested->options.stream;
+    layout laid = layout_new(source, KWS_MEMORY_DEVICE, random);
+    results buffers = results_new(source, tested->keyword_count, KWS_MEMORY_DEVICE, random);
+    MUST(gpu_fill(laid.bytes.data, '-', laid.bytes.size, stream, &error));
+    queue_every_call(&buffers, tested, &laid.rows);
+    MUST(kws_scanner_wait(tested->scanner, &error));
+
+    cudaGraph_t graph = NULL;
+    cudaGraphExec_t program = NULL;
+    MUST_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    queue_every_call(&buffers, tested, &laid.rows);
+    MUST_CUDA(cudaStreamEndCapture(stream, &graph));
+    MUST_CUDA(cudaGraphInstantiateWithFlags(&program, graph, 0));
+
+    transfer(KWS_MEMORY_DEVICE, laid.bytes.data, source->text.data, laid.bytes.size);
+    for (int launch = 0; launch < 2; launch++) {
+        char label[256];
+        snprintf(label, sizeof label, "%s: %s, launch %d of a graph", source->name, tested->name, launch);
+        results_erase(&buffers);
+        MUST_CUDA(cudaGraphLaunch(program, stream));
+        MUST(kws_scanner_wait(tested->scanner, &error));
+        results_check(&buffers, label);
+    }
+    MUST_CUDA(cudaGraphExecDestroy(program));
+    MUST_CUDA(cudaGraphDestroy(graph));
+    results_free(&buffers);
+    layout_free(&laid);
+}
+
+Test(gpu, calls_are_captured_in_a_graph) {
+    require_gpu();
+    for (uint64_t seed = first_seed(); seed < first_seed() + rounds(8); seed++) {
+        rng random = random_new(seed);
+        problem next = make_problem(seed, 60000, &random);
+        kws_dictionary *dictionary = problem_compile(&next);
+        kws_scanner_options options = {.device = KWS_DEVICE_CUDA, .engine = seed % 4, .offsets = next.offsets};
+        options.batch_bytes = RANDOM_OF(&random, 0, 16384);
+        MUST(gpu_stream_new(&options.stream, &error));
+        subject tested = subject_new(dictionary, &options);
+        check_graph(&tested, &next, &random);
+        subject_free(&tested);
+        gpu_stream_free(options.stream);
+        kws_dictionary_free(dictionary);
+        problem_free(&next);
+    }
+}
+
+// Takes the card's memory in ever smaller pieces, and lists them in `pieces`.
+static void fill_card(buffer *pieces) {
+    for (size_t size = (size_t)1 << 36; size >= 1 << 16; size /= 4)
+        for (void *piece; cudaMalloc(&piece, size) == cudaSuccess;)
+            APPEND_ITEM(pieces, void *, piece);
+    (void)cudaGetLastError();
+}
+
+// Its suite is not `gpu`, so that runs under compute-sanitizer, which reports each failed allocation, can leave it out.
+Test(full_gpu, is_an_error_that_passes) {
+    require_whole_gpu();
+    rng random = random_new(1);
+    problem next = make_problem(1, 1000000, &random);
+    kws_dictionary *dictionary = problem_compile(&next);
+    subject tested = subject_new(dictionary, &(kws_scanner_options){.device = KWS_DEVICE_CUDA});
+    layout laid = layout_new(&next, KWS_MEMORY_DEVICE, &random);
+
+    buffer pieces = {0};
+    fill_card(&pieces);
+    kws_events events;
+    kws_error refusal = {0};
+    kws_status status = kws_find(tested.scanner, &laid.rows, &events, &refusal);
+    cr_assert_eq(status, KWS_ERROR_DEVICE_MEMORY, "status %d: %s", status, refusal.message);
+    cr_assert(strstr(refusal.message, "memory") && !strchr(refusal.message, '\n'), "%s", refusal.message);
+
+    for (int64_t i = 0; i < ITEM_COUNT(&pieces, void *); i++)
+        MUST_CUDA(cudaFree(((void **)pieces.data)[i]));
+    check_rows(&tested, &next, &laid.rows, &random);
+    buffer_free(&pieces);
+    layout_free(&laid);
+    subject_free(&tested);
+    kws_dictionary_free(dictionary);
+    problem_free(&next);
+}
