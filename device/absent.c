@@ -33,6 +33,10 @@ kws_status gpu_stream_wait(void *stream, kws_error *error) {
     return absent(error);
 }
 
+kws_status gpu_stream_follow(void *stream, void *event, kws_error *error) {
+    return absent(error);
+}
+
 kws_status gpu_copy(void *to, const void *from, size_t size, void *stream, kws_error *error) {
     return absent(error);
 }

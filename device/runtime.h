@@ -26,6 +26,8 @@ void gpu_release(gpu_buffer *self);
 kws_status gpu_stream_new(void **stream, kws_error *error);
 void gpu_stream_free(void *stream);
 kws_status gpu_stream_wait(void *stream, kws_error *error);
+// Makes later work on the stream wait for a cudaEvent_t.
+kws_status gpu_stream_follow(void *stream, void *event, kws_error *error);
 
 // These two are queued on `stream`. Either side of a copy may be host or device memory.
 kws_status gpu_copy(void *to, const void *from, size_t size, void *stream, kws_error *error);

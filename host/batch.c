@@ -2,32 +2,58 @@
 
 #include <inttypes.h>
 
-#include "automaton/rows.h"
+#include "host/views.h"
 
 static int64_t within_buffer(const kws_rows *rows, int64_t offset) {
     return MIN(MAX(offset, 0), rows->size);
 }
 
-int64_t batch_bytes(const kws_rows *rows, batch part) {
-    if (part.first == part.end)
-        return 0;
-    int64_t bytes = within_buffer(rows, row_end(rows, part.end - 1)) - within_buffer(rows, row_start(rows, part.first));
-    return MAX(bytes, 0);
+static batch measure_batch(const kws_rows *rows, int64_t first, int64_t end) {
+    batch part = {first, end, 0};
+    if (rows->views.views)
+        for (int64_t row = first; row < end; row++)
+            part.bytes += view_at(rows, row)->length;
+    else if (first < end)
+        part.bytes = MAX(within_buffer(rows, row_end(rows, end - 1)) - within_buffer(rows, row_start(rows, first)), 0);
+    return part;
+}
+
+batch whole_batch(const kws_rows *rows) {
+    if (!rows->views.views || rows->count <= MEASURED_VIEWS)
+        return measure_batch(rows, 0, rows->count);
+    const int64_t samples = 256, step = rows->count / samples;
+    int64_t bytes = 0;
+    for (int64_t i = 0; i < samples; i++)
+        bytes += MIN(view_at(rows, i * step + i % step)->length, KWS_MAX_ROW_BYTES);
+    return (batch){0, rows->count, bytes * step};
+}
+
+// The rows from `first` on, and before `end`, that fit in `most_bytes`.
+static batch fitting_rows(const kws_rows *rows, int64_t first, int64_t end, int64_t most_bytes) {
+    if (!rows->views.views) {
+        int64_t start = within_buffer(rows, row_start(rows, first));
+        return measure_batch(rows, first,
+                             row_ending_after(rows, first, end, start + MIN(most_bytes, rows->size - start)));
+    }
+    batch part = {first, first, 0};
+    while (part.end < end && part.bytes + view_at(rows, part.end)->length <= most_bytes)
+        part.bytes += view_at(rows, part.end++)->length;
+    return part;
 }
 
 batch cut_batch(const scan_job *job, batch rest, int64_t most_bytes) {
     const kws_rows *rows = &job->rows;
     int64_t most_rows = most_bytes / 4 / (job->kind == JOB_BOUNDED ? MAX(job->bounded.capacity, 1) : 1);
-    int64_t start = within_buffer(rows, row_start(rows, rest.first));
-    int64_t end = row_ending_after(rows, rest.first, rest.first + MIN(most_rows, rest.end - rest.first),
-                                   start + MIN(most_bytes, rows->size - start));
-    end = MAX(end, rest.first + 1);
+    batch part = fitting_rows(rows, rest.first, rest.first + MIN(most_rows, rest.end - rest.first), most_bytes);
     int64_t byte_end = round_up(rest.first + 1, 8);
-    if (end > byte_end && rest.first % 8)
-        end = byte_end;
-    else if (end > byte_end && end < rows->count)
-        end -= end % 8;
-    return (batch){rest.first, end};
+    if (part.end == part.first)
+        return measure_batch(rows, part.first, part.first + 1);
+    if (part.end <= byte_end || (part.first % 8 == 0 && part.end == rows->count))
+        return part;
+    int64_t end = part.first % 8 ? byte_end : part.end - part.end % 8;
+    if (!rows->views.views)
+        return measure_batch(rows, part.first, end);
+    return (batch){part.first, end, part.bytes - measure_batch(rows, end, part.end).bytes};
 }
 
 // Whether each of `to` is at least 0, and from 0 to just under 1 GiB above its partner in `from`.
@@ -65,6 +91,8 @@ static bool is_plainly_sound(const kws_rows *rows, batch part, int64_t floor) {
 }
 
 kws_status check_batch(const kws_rows *rows, batch part, kws_error *error) {
+    if (rows->views.views)
+        return check_views(rows, part.first, part.end, error);
     int64_t floor = part.first ? MAX(row_end(rows, part.first - 1), 0) : 0;
     if (part.first == part.end || is_plainly_sound(rows, part, floor))
         return KWS_OK;
@@ -72,8 +100,7 @@ kws_status check_batch(const kws_rows *rows, batch part, kws_error *error) {
         int64_t start = row_start(rows, row), end = row_end(rows, row);
         kws_status status = check_row(floor, start, end, rows->size);
         if (status == KWS_ERROR_LIMIT)
-            return FAIL(error, status, "row %" PRId64 " has %" PRId64 " bytes, and the limit is 1 GiB", row,
-                        end - start);
+            return FAIL(error, status, "row %" PRId64 " is over the limit of 1 GiB", row);
         if (status != KWS_OK)
             return FAIL(error, status,
                         "row %" PRId64 " has bad offsets: it runs from %" PRId64 " to %" PRId64
@@ -103,8 +130,12 @@ void batch_job_init(batch_job *self, const scan_job *whole, batch part) {
     scan_job *job = &self->job;
     kws_rows *rows = &job->rows;
     rows->count = part.end - part.first;
-    rows->offsets = offsets_from(rows, rows->offsets, part.first);
-    rows->ends = rows->ends ? offsets_from(rows, rows->ends, part.first) : NULL;
+    if (rows->views.views) {
+        rows->views.views = (const string_view *)rows->views.views + part.first;
+    } else {
+        rows->offsets = offsets_from(rows, rows->offsets, part.first);
+        rows->ends = rows->ends ? offsets_from(rows, rows->ends, part.first) : NULL;
+    }
     rows->validity_offset += part.first;
     job->first_row += part.first;
 

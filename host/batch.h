@@ -6,13 +6,17 @@
 // Rows `first` up to `end`. A batch covers whole bytes of the job's bitmaps, or lies within one byte.
 typedef struct batch {
     int64_t first, end;
+    int64_t bytes; // from its first row to its last, with any gaps
 } batch;
 
-// The bytes from the batch's first row to its last, with any gaps. The offsets need not have been checked.
-int64_t batch_bytes(const kws_rows *rows, batch part);
+// Up to this many views are measured one by one.
+#define MEASURED_VIEWS (1 << 12)
 
-// The start of `rest`: at least a row, and otherwise no more than `most_bytes`, with outputs in proportion.
-// The offsets need not have been checked.
+// All the rows, whose offsets need not have been checked. For more than MEASURED_VIEWS views, `bytes` is an estimate.
+batch whole_batch(const kws_rows *rows);
+
+// The start of `rest`, whose `bytes` is ignored: at least a row, and otherwise no more than `most_bytes`, with outputs
+// in proportion. The offsets need not have been checked.
 batch cut_batch(const scan_job *job, batch rest, int64_t most_bytes);
 
 // Fails, naming the row, if offsets descend, leave the buffer or span too long a row.

@@ -62,7 +62,7 @@ void crew_add_stats(const crew *self, kws_stats *stats) {
 // Batches shrink towards the end, so that the threads finish together, and where events are dense, to fit the queue.
 static int64_t next_batch_bytes(const crew_run *run, bool on_gpu) {
     const crew *self = run->crew;
-    int64_t share = batch_bytes(&run->job->rows, run->rest) / (run->threads > 1 ? 2 * run->threads : 1);
+    int64_t share = run->threads > 1 ? run->rest.bytes / (2 * run->threads) : INT64_MAX;
     int64_t bytes =
         on_gpu ? MIN(MAX(share, FEWEST_GPU_BYTES), MOST_GPU_BYTES) : MIN(MAX(share, FEWEST_CPU_BYTES), MOST_CPU_BYTES);
     if (run->queued && self->events_a_byte * (double)bytes > QUEUE_SLOT_EVENTS * 0.75)
@@ -78,6 +78,7 @@ static bool claim_batch(crew_run *run, bool on_gpu, batch *part, int64_t *ticket
         *part = cut_batch(run->job, run->rest, next_batch_bytes(run, on_gpu));
         *ticket = run->tickets++;
         run->rest.first = part->end;
+        run->rest.bytes -= part->bytes;
     }
     pthread_mutex_unlock(&run->lock);
     return claimed;
@@ -100,7 +101,7 @@ static void fail_run(crew_run *run, int64_t ticket, const kws_error *error) {
 static kws_status scan_batch(crew_member *member, const scan_job *job, batch part, const gpu_matcher *tables,
                              const event_outlet *outlet, kws_error *error) {
     crew_run *run = member->run;
-    int64_t bytes = batch_bytes(&job->rows, part), events_before = member->lane.events;
+    int64_t bytes = part.bytes, events_before = member->lane.events;
     double began = clock_seconds() - member->lane.outlet_seconds;
     TRY(lane_scan(&member->lane, job, part, tables, outlet, error));
     double seconds = clock_seconds() - member->lane.outlet_seconds - began;
@@ -175,7 +176,7 @@ static kws_status prepare_helpers(crew *self, const crew_run *run, kws_error *er
         if (!self->helpers)
             return OUT_OF_MEMORY(error);
         for (int i = 0; i < helper_count(self); i++)
-            self->helpers[i] = (crew_member){.lane.setup = &self->setup};
+            self->helpers[i] = (crew_member){.lane = {.setup = &self->setup, .is_helper = true}};
     }
     for (int i = 0; run->job->kind == JOB_COUNT_BY_KEYWORD && i < run->threads - 1; i++) {
         size_t size = kws_keyword_count(self->setup.dictionary) * sizeof(int64_t);
@@ -204,19 +205,19 @@ static void join_helper(crew_member *helper, const scan_job *job) {
         job->counts[i] += counts[i];
 }
 
-static kws_status scan_in_batches(crew *self, const scan_job *job, int64_t bytes, const event_outlet *outlet,
+static kws_status scan_in_batches(crew *self, const scan_job *job, batch all, const event_outlet *outlet,
                                   kws_error *error) {
     crew_run run = {.crew = self,
                     .job = job,
                     .outlet = outlet,
-                    .threads = choose_threads(self, job, bytes),
+                    .threads = choose_threads(self, job, all.bytes),
                     .lock = PTHREAD_MUTEX_INITIALIZER,
-                    .rest = {0, job->rows.count}};
+                    .rest = all};
     run.queued = run.threads > 1 && job->kind == JOB_EVENTS;
     if (run.threads > 1)
         TRY(prepare_helpers(self, &run, error));
     // A caller who has given much work already will probably give as much again.
-    self->bytes_seen += bytes;
+    self->bytes_seen += all.bytes;
     if (self->owns_plan)
         device_plan_expect(self->setup.plan, self->bytes_seen, run.threads);
 
@@ -237,19 +238,18 @@ static kws_status scan_in_batches(crew *self, const scan_job *job, int64_t bytes
 
 kws_status crew_scan(crew *self, const scan_job *job, const event_outlet *outlet, kws_error *error) {
     const kws_scanner_options *options = &self->setup.options;
-    const batch all = {0, job->rows.count};
+    const batch all = whole_batch(&job->rows);
     int32_t keywords = job->kind == JOB_COUNT_BY_KEYWORD ? kws_keyword_count(self->setup.dictionary) : 0;
     if (keywords)
         memset(job->counts, 0, keywords * sizeof *job->counts);
     if (!all.end)
         return KWS_OK;
-    int64_t bytes = batch_bytes(&job->rows, all);
     int64_t small = options->batch_bytes ? MIN(options->batch_bytes, SMALL_BYTES) : SMALL_BYTES;
-    if (bytes <= small && all.end <= SMALL_BYTES && options->device != KWS_DEVICE_CUDA) {
+    if (all.bytes <= small && all.end <= MEASURED_VIEWS && options->device != KWS_DEVICE_CUDA) {
         TRY(check_batch(&job->rows, all, error));
         return lane_scan(&self->caller.lane, job, all, NULL, outlet, error);
     }
     if (job->kind == JOB_CONTAINS)
         memset(job->bits, 0, divide_up(all.end, 8));
-    return scan_in_batches(self, job, bytes, outlet, error);
+    return scan_in_batches(self, job, all, outlet, error);
 }

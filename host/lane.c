@@ -46,11 +46,20 @@ static kws_status find_on_cpu(lane *self, const scan_job *job, relay *events, kw
     return FAIL(error, status, "%s", own.message);
 }
 
+static kws_status open_batch(lane *self, batch_job *slice, const scan_job *whole, batch part, kws_error *error) {
+    batch_job_init(slice, whole, part);
+    return whole->rows.views.views ? gather_views(&self->gathered, &slice->job.rows, part.bytes, error) : KWS_OK;
+}
+
 static kws_status scan_on_cpu(lane *self, const scan_job *whole, batch part, relay *events, kws_error *error) {
-    if (!self->cpu)
-        TRY(cpu_scanner_new(self->setup->dictionary, &self->setup->options, &self->cpu, error));
+    if (!self->cpu) {
+        kws_scanner_options options = self->setup->options;
+        if (self->is_helper)
+            options.should_stop = NULL;
+        TRY(cpu_scanner_new(self->setup->dictionary, &options, &self->cpu, error));
+    }
     batch_job slice;
-    batch_job_init(&slice, whole, part);
+    TRY(open_batch(self, &slice, whole, part, error));
     if (whole->kind == JOB_EVENTS)
         return find_on_cpu(self, &slice.job, events, error);
     TRY(cpu_scan(self->cpu, &slice.job, error));
@@ -62,11 +71,11 @@ static kws_status scan_on_gpu(lane *self, const scan_job *whole, batch part, con
                               kws_error *error) {
     const staged_setup setup = {tables, &self->setup->options, kws_keyword_count(self->setup->dictionary)};
     batch_job slice;
-    batch_job_init(&slice, whole, part);
+    TRY(open_batch(self, &slice, whole, part, error));
     events->seen = 0;
     TRY(staged_scan(&self->gpu, &setup, &slice.job, &(event_outlet){.handle = pass_on, .context = events}, error));
     batch_job_finish(&slice, whole, part);
-    self->gpu_bytes += batch_bytes(&whole->rows, part);
+    self->gpu_bytes += part.bytes;
     return KWS_OK;
 }
 
@@ -78,7 +87,7 @@ static kws_status try_gpu(lane *self, const scan_job *job, batch rest, const gpu
         relay part_events = {.lane = self, .outlet = events->outlet, .error = &own};
         kws_status status = tables ? scan_on_gpu(self, job, part, tables, &part_events, &own) : KWS_ERROR_NO_DEVICE;
         if (status == KWS_ERROR_DEVICE_MEMORY && !part_events.passed && part.end - part.first > 1) {
-            part = cut_batch(job, (batch){part.first, (part.first + part.end) / 2}, INT32_MAX);
+            part = cut_batch(job, (batch){.first = part.first, .end = (part.first + part.end) / 2}, INT32_MAX);
             continue;
         }
         if (device_plan_fall_back(self->setup->plan, status)) {
@@ -90,7 +99,7 @@ static kws_status try_gpu(lane *self, const scan_job *job, batch rest, const gpu
         events->passed += part_events.passed;
         rest.first = part.end;
         if (rest.first < rest.end)
-            part = cut_batch(job, rest, MAX(batch_bytes(&job->rows, part), 1 << 12));
+            part = cut_batch(job, rest, MAX(part.bytes, 1 << 12));
     }
     return KWS_OK;
 }
@@ -99,7 +108,7 @@ kws_status lane_scan(lane *self, const scan_job *job, batch part, const gpu_matc
                      kws_error *error) {
     relay events = {.lane = self, .outlet = outlet, .error = error};
     TRY(tables ? try_gpu(self, job, part, tables, &events, error) : scan_on_cpu(self, job, part, &events, error));
-    self->bytes += batch_bytes(&job->rows, part);
+    self->bytes += part.bytes;
     self->rows += part.end - part.first;
     self->events += events.passed;
     return KWS_OK;
@@ -117,5 +126,6 @@ void lane_add_stats(const lane *self, kws_stats *stats) {
 
 void lane_free(lane *self) {
     cpu_scanner_free(self->cpu);
+    gathered_views_free(&self->gathered);
     staged_scanner_free(&self->gpu, self->setup->options.device_index);
 }

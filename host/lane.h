@@ -5,6 +5,7 @@
 #include "host/cpu/cpu.h"
 #include "host/device_plan.h"
 #include "host/gpu/staged.h"
+#include "host/views.h"
 
 // What the lanes of a scanner share.
 typedef struct scan_setup {
@@ -13,9 +14,11 @@ typedef struct scan_setup {
     device_plan *plan;
 } scan_setup;
 
-// Set `setup` and zero the rest. Each device's scanner is made when it is first needed.
+// Set the first two fields and zero the rest. Each device's scanner is made when it is first needed.
 typedef struct lane {
     const scan_setup *setup;
+    bool is_helper; // runs on a thread other than the caller's
+    gathered_views gathered;
     cpu_scanner *cpu;
     staged_scanner gpu;
     int64_t bytes, rows, gpu_bytes;

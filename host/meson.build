@@ -9,6 +9,7 @@ library_sources += files(
   'system.c',
 )
 library_sources += files(
+  'arrow_import.c',
   'batch.c',
   'crew.c',
   'device_plan.c',
@@ -21,5 +22,6 @@ library_sources += files(
   'outlet.c',
   'redact.c',
   'scanner.c',
+  'views.c',
 )
 subdir('cpu')

@@ -2,16 +2,24 @@
 
 #include <string.h>
 
-#include "automaton/rows.h"
+#include "automaton/utf8.h"
 #include "host/batch.h"
 #include "host/scanner.h"
+#include "host/views.h"
 
 #define LABEL_FIELD "{label}"
 
 typedef struct run_merger {
+    const kws_rows *rows;
+    bool whole_characters; // as with offsets in characters, a match that splits one doesn't count
     event_list *runs;
     int32_t longest; // the length of the last run's longest match
 } run_merger;
+
+static bool splits_character(row_text text, int32_t offset) {
+    const uint8_t *begin = (const uint8_t *)text.bytes;
+    return offset < text.length && utf8_character_start(begin, begin + offset, begin + text.length) != begin + offset;
+}
 
 static kws_status merge_into_runs(void *context, const kws_events *events, kws_error *error) {
     run_merger *self = context;
@@ -20,6 +28,11 @@ static kws_status merge_into_runs(void *context, const kws_events *events, kws_e
     int64_t last = runs->count - 1;
     for (int64_t i = 0; i < events->count; i++) {
         int32_t start = events->start[i], end = events->end[i];
+        if (self->whole_characters) {
+            row_text text = text_of_row(self->rows, events->row[i]);
+            if (splits_character(text, start) || splits_character(text, end))
+                continue;
+        }
         if (last < 0 || events->row[i] != runs->row[last] || start >= runs->end[last]) {
             last++;
             runs->row[last] = events->row[i];
@@ -38,8 +51,9 @@ static kws_status merge_into_runs(void *context, const kws_events *events, kws_e
 
 kws_status find_runs(kws_scanner *scanner, const kws_rows *rows, event_list *runs, kws_error *error) {
     runs->events.count = 0;
-    const event_outlet outlet = {.handle = merge_into_runs, .context = &(run_merger){.runs = runs}};
-    return scanner_find(scanner, rows, KWS_OFFSETS_BYTES, &outlet, error);
+    run_merger merger = {.rows = rows, .whole_characters = scanner_offsets(scanner) == KWS_OFFSETS_CHARS, .runs = runs};
+    const event_outlet outlet = {.handle = merge_into_runs, .context = &merger};
+    return scanner_find(scanner, rows, 0, KWS_OFFSETS_BYTES, &outlet, error);
 }
 
 kws_status append_replacement(buffer *text, const char *replacement, const kws_dictionary *dictionary,
@@ -55,22 +69,23 @@ kws_status append_replacement(buffer *text, const char *replacement, const kws_d
 // Text that is kept is copied late, so that one copy covers all the rows between two runs.
 typedef struct text_copier {
     buffer *to;
-    const char *from;
-    int64_t start, end; // what is yet to be copied
+    row_text waiting;
 } text_copier;
 
 static kws_status flush_text(text_copier *self, kws_error *error) {
-    int64_t start = self->start;
-    self->start = self->end;
-    return start < self->end ? buffer_append(self->to, self->from + start, self->end - start, error) : KWS_OK;
+    row_text text = self->waiting;
+    self->waiting.length = 0;
+    return buffer_append(self->to, text.bytes, text.length, error);
 }
 
-static kws_status keep_text(text_copier *self, int64_t start, int64_t end, kws_error *error) {
-    if (start != self->end) {
+static kws_status keep_text(text_copier *self, row_text text, int64_t start, int64_t end, kws_error *error) {
+    if (start == end)
+        return KWS_OK;
+    if (text.bytes + start != self->waiting.bytes + self->waiting.length) {
         TRY(flush_text(self, error));
-        self->start = start;
+        self->waiting.bytes = text.bytes + start;
     }
-    self->end = end;
+    self->waiting.length += end - start;
     return KWS_OK;
 }
 
@@ -80,24 +95,25 @@ kws_status append_redacted(redacted_rows *self, kws_scanner *scanner, const kws_
     if (!self->offsets.size)
         TRY(buffer_append(&self->offsets, &(int64_t){0}, sizeof(int64_t), error));
     TRY(buffer_reserve(&self->offsets, self->offsets.size + rows->count * sizeof(int64_t), error));
-    TRY(buffer_reserve(&self->bytes, self->bytes.size + batch_bytes(rows, (batch){0, rows->count}), error));
+    TRY(buffer_reserve(&self->bytes, self->bytes.size + whole_batch(rows).bytes, error));
     int64_t *ends = (int64_t *)((char *)self->offsets.data + self->offsets.size);
     const kws_events *runs = &self->runs.events;
-    text_copier text = {.to = &self->bytes, .from = rows->bytes};
+    text_copier copier = {&self->bytes, {"", 0}};
     for (int64_t row = 0, run = 0; row < rows->count; row++) {
-        int64_t start = row_start(rows, row), at = start;
+        row_text text = text_of_row(rows, row);
+        int64_t at = 0;
         for (; run < runs->count && runs->row[run] == row; run++) {
-            TRY(keep_text(&text, at, start + runs->start[run], error));
-            TRY(flush_text(&text, error));
+            TRY(keep_text(&copier, text, at, runs->start[run], error));
+            TRY(flush_text(&copier, error));
             TRY(append_replacement(&self->bytes, replacement, dictionary, runs->keyword_id[run], error));
-            at = start + runs->end[run];
+            at = runs->end[run];
         }
-        if (!rows->validity || bit_at(rows->validity, rows->validity_offset + row))
-            TRY(keep_text(&text, at, row_end(rows, row), error));
-        ends[row] = (int64_t)self->bytes.size + text.end - text.start;
+        if (!row_is_null(rows, row))
+            TRY(keep_text(&copier, text, at, text.length, error));
+        ends[row] = (int64_t)self->bytes.size + copier.waiting.length;
     }
     self->offsets.size += rows->count * sizeof(int64_t);
-    return flush_text(&text, error);
+    return flush_text(&copier, error);
 }
 
 void redacted_rows_free(redacted_rows *self) {

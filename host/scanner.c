@@ -68,6 +68,14 @@ void kws_scanner_free(kws_scanner *scanner) {
     free(scanner);
 }
 
+kws_offsets scanner_offsets(const kws_scanner *scanner) {
+    return scanner->crew.setup.options.offsets;
+}
+
+void scanner_set_offsets(kws_scanner *scanner, kws_offsets offsets) {
+    scanner->crew.setup.options.offsets = offsets;
+}
+
 kws_status kws_scanner_wait(kws_scanner *scanner, kws_error *error) {
     REQUIRE(scanner, error, "the scanner is NULL");
     return resident_wait(&scanner->resident, error);
@@ -102,21 +110,33 @@ static kws_status check_bytes(const void *bytes, int64_t size, kws_memory memory
     return KWS_OK;
 }
 
+static kws_status check_layout(const kws_rows *rows, kws_error *error) {
+    const kws_views *views = &rows->views;
+    REQUIRE(rows->validity_offset >= 0, error, "validity_offset is negative");
+    if (views->views) {
+        REQUIRE(rows->memory == KWS_MEMORY_HOST, error, "string views on a GPU must be cast to plain strings");
+        REQUIRE((uintptr_t)views->views % 4 == 0, error, "the views of the rows are not aligned");
+        REQUIRE(views->buffer_count <= 0 || (views->buffers && views->buffer_sizes), error,
+                "the buffers of the views are NULL");
+        return KWS_OK;
+    }
+    REQUIRE(rows->offset_bits == 32 || rows->offset_bits == 64, error, "offset_bits is %d, and must be 32 or 64",
+            rows->offset_bits);
+    REQUIRE(rows->offsets, error, "the offsets of the rows are NULL");
+    REQUIRE(!(((uintptr_t)rows->offsets | (uintptr_t)rows->ends) & (rows->offset_bits / 8 - 1)), error,
+            "the offsets of the rows are not aligned to their size");
+    return KWS_OK;
+}
+
 // Checks all but the values of the offsets, which are checked as they are scanned.
 static kws_status begin_job(const kws_scanner *scanner, const kws_rows *rows, job_kind kind, scan_job *job,
                             kws_error *error) {
     REQUIRE(scanner && rows, error, "the %s NULL", scanner ? "rows are" : "scanner is");
     TRY(check_bytes(rows->bytes, rows->size, rows->memory, error));
     REQUIRE(rows->count >= 0, error, "the count of rows is negative");
-    if (rows->count) {
-        REQUIRE(rows->offset_bits == 32 || rows->offset_bits == 64, error, "offset_bits is %d, and must be 32 or 64",
-                rows->offset_bits);
-        REQUIRE(rows->offsets, error, "the offsets of the rows are NULL");
-        REQUIRE(!(((uintptr_t)rows->offsets | (uintptr_t)rows->ends) & (rows->offset_bits / 8 - 1)), error,
-                "the offsets of the rows are not aligned to their size");
-        REQUIRE(rows->validity_offset >= 0, error, "validity_offset is negative");
-    }
-    *job = (scan_job){.kind = kind, .rows = *rows, .offsets = scanner->crew.setup.options.offsets};
+    if (rows->count)
+        TRY(check_layout(rows, error));
+    *job = (scan_job){.kind = kind, .rows = *rows, .offsets = scanner_offsets(scanner)};
     if (!rows->bytes && rows->memory == KWS_MEMORY_HOST)
         job->rows.bytes = "";
     return KWS_OK;
@@ -128,11 +148,12 @@ static kws_status run_job(kws_scanner *scanner, const scan_job *job, const event
     return crew_scan(&scanner->crew, job, outlet, error);
 }
 
-kws_status scanner_find(kws_scanner *scanner, const kws_rows *rows, kws_offsets offsets, const event_outlet *outlet,
-                        kws_error *error) {
+kws_status scanner_find(kws_scanner *scanner, const kws_rows *rows, int64_t first_row, kws_offsets offsets,
+                        const event_outlet *outlet, kws_error *error) {
     scan_job job;
     TRY(begin_job(scanner, rows, JOB_EVENTS, &job, error));
     REQUIRE(rows->memory == KWS_MEMORY_HOST, error, "this call takes only rows in host memory");
+    job.first_row = first_row;
     job.offsets = offsets;
     return run_job(scanner, &job, outlet, error);
 }
@@ -189,7 +210,7 @@ kws_status kws_find_each(kws_scanner *scanner, const kws_rows *rows, kws_receive
                          kws_error *error) {
     REQUIRE(scanner && receive, error, "the %s is NULL", scanner ? "receiver" : "scanner");
     const event_outlet outlet = {.handle = call_back, .context = &(callback){receive, context}};
-    return scanner_find(scanner, rows, scanner->crew.setup.options.offsets, &outlet, error);
+    return scanner_find(scanner, rows, 0, scanner_offsets(scanner), &outlet, error);
 }
 
 kws_status kws_find_bounded(kws_scanner *scanner, const kws_rows *rows, const kws_bounded *bounded, kws_error *error) {

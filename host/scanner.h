@@ -8,9 +8,13 @@
 kws_status scanner_new_with_plan(const kws_dictionary *dictionary, const kws_scanner_options *options,
                                  device_plan *plan, kws_scanner **scanner, kws_error *error);
 
-// Sends every event of host rows to `outlet`, with offsets in the given unit.
-kws_status scanner_find(kws_scanner *scanner, const kws_rows *rows, kws_offsets offsets, const event_outlet *outlet,
-                        kws_error *error);
+// The unit of offsets may change between calls.
+kws_offsets scanner_offsets(const kws_scanner *scanner);
+void scanner_set_offsets(kws_scanner *scanner, kws_offsets offsets);
+
+// Sends every event of host rows to `outlet`, with rows counted from `first_row` and offsets in the given unit.
+kws_status scanner_find(kws_scanner *scanner, const kws_rows *rows, int64_t first_row, kws_offsets offsets,
+                        const event_outlet *outlet, kws_error *error);
 
 // Adds `part` to `total`.
 void add_stats(kws_stats *total, const kws_stats *part);

@@ -137,6 +137,14 @@ typedef enum kws_memory {
     KWS_MEMORY_DEVICE
 } kws_memory;
 
+/* Arrow's string-view layout: 16 bytes for each row, which hold its text or point into one of the buffers. */
+typedef struct kws_views {
+    const void *views;
+    const void *const *buffers;
+    const int64_t *buffer_sizes;
+    int64_t buffer_count;
+} kws_views;
+
 /* Borrowed rows in Arrow's layout: row i is bytes[offsets[i]] up to bytes[offsets[i + 1]]. Bitmaps have the lowest
  * bit first. `bytes` needs no alignment or padding. Zero the fields you don't use. */
 typedef struct kws_rows {
@@ -150,7 +158,20 @@ typedef struct kws_rows {
     const uint8_t *validity; /* optional: a row whose bit is 0 is null, and is skipped */
     int64_t validity_offset; /* the bit of row 0 */
     const uint8_t *skip;     /* optional: a row whose bit is 1 is skipped */
+    kws_views views;         /* optional, for host rows: takes the place of `bytes`, `size` and the offsets */
 } kws_rows;
+
+struct ArrowSchema;
+struct ArrowArray;
+struct ArrowDeviceArray;
+
+/* Borrows an array of Arrow's C data interface: strings or binary, with 32- or 64-bit offsets or as views. */
+KWS_API kws_status kws_rows_from_arrow(const struct ArrowSchema *schema, const struct ArrowArray *array, kws_rows *rows,
+                                       kws_error *error);
+/* The same for the device interface. For rows on a GPU, it waits on `stream` for the array's sync event and last
+ * offset. Scan them with that stream, and with the array's device_id as `device_index`. */
+KWS_API kws_status kws_rows_from_arrow_device(const struct ArrowSchema *schema, const struct ArrowDeviceArray *array,
+                                              void *stream, kws_rows *rows, kws_error *error);
 
 /* ---- Scanners: reusable working memory, for one thread at a time ---- */
 

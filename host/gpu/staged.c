@@ -49,8 +49,16 @@ static kws_status upload_rows(staged_scanner *self, const kws_rows *rows, kws_ro
     void *ends = rows->ends ? carve(&next, offsets_size) : NULL;
     void *validity = rows->validity ? carve(&next, validity_size) : NULL;
     void *skip = rows->skip ? carve(&next, validity_size) : NULL;
-    *uploaded =
-        (kws_rows){bytes, size, count, offsets, ends, 32, KWS_MEMORY_DEVICE, validity, rows->validity_offset % 8, skip};
+    *uploaded = (kws_rows){.bytes = bytes,
+                           .size = size,
+                           .count = count,
+                           .offsets = offsets,
+                           .ends = ends,
+                           .offset_bits = 32,
+                           .memory = KWS_MEMORY_DEVICE,
+                           .validity = validity,
+                           .validity_offset = rows->validity_offset % 8,
+                           .skip = skip};
 
     if (size)
         TRY(stage_upload(stage, bytes, (const char *)rows->bytes + base, size, error));
