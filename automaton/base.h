@@ -14,6 +14,13 @@
 #define SHARED static inline
 #endif
 
+// Goes before a loop whose indexes must be constants for a GPU to keep its arrays in registers.
+#ifdef __CUDA_ARCH__
+#define UNROLL _Pragma("unroll")
+#else
+#define UNROLL
+#endif
+
 #ifdef __cplusplus
 #define BEGIN_C extern "C" {
 #define END_C }

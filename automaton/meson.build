@@ -3,6 +3,7 @@ library_sources += files(
   'base.c',
   'buffer.c',
   'lookup.c',
+  'sieve.c',
   'sort.c',
   'states.c',
   'trie.c',

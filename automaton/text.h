@@ -5,6 +5,14 @@
 
 #include "automaton/base.h"
 
+SHARED uint32_t byte_of(uint32_t word, int index) {
+#ifdef __CUDA_ARCH__
+    return __byte_perm(word, 0, 0x4440 + index); // one instruction, where a shift and a mask are two
+#else
+    return word >> 8 * index & 255;
+#endif
+}
+
 // The low `count` bytes of a word, for a count from 1 to 8.
 SHARED uint64_t low_bytes(uint64_t word, uint32_t count) {
     return word & UINT64_MAX >> (64 - 8 * count);

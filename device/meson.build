@@ -35,6 +35,17 @@ nvcc_command += '-gencode=arch=compute_@0@,code=compute_@0@'.format(get_option('
 nvcc_command += ['-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@']
 
 kernels = [
+  'ac',
+  'chains',
+  'characters',
+  'engines',
+  'filter',
+  'lines',
+  'outputs',
+  'pfac',
+  'runtime',
+  'scanner',
+  'slice',
 ]
 foreach name : kernels
   library_sources += custom_target(input: name + '.cu', output: name + '.o', depfile: name + '.d', command: nvcc_command)

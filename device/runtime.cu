@@ -1,0 +1,89 @@
+#include "device/runtime.h"
+
+#include <cuda_runtime.h>
+
+kws_status gpu_check(int cuda_error, const char *action, kws_error *error) {
+    cudaError_t cause = (cudaError_t)cuda_error;
+    if (cause == cudaSuccess)
+        return KWS_OK;
+    (void)cudaGetLastError(); // or the next launch would be blamed for it
+    switch (cause) {
+    case cudaErrorMemoryAllocation:
+        return FAIL(error, KWS_ERROR_DEVICE_MEMORY, "the GPU is out of memory: it failed to %s", action);
+    case cudaErrorNoDevice:
+        return FAIL(error, KWS_ERROR_NO_DEVICE, "no usable GPU: this machine has no NVIDIA card that is visible");
+    case cudaErrorInsufficientDriver:
+    case cudaErrorStubLibrary:
+        return FAIL(error, KWS_ERROR_NO_DEVICE, "no usable GPU: the NVIDIA driver is missing, or too old for CUDA %d",
+                    CUDART_VERSION / 1000);
+    case cudaErrorNoKernelImageForDevice:
+        return FAIL(error, KWS_ERROR_NO_DEVICE, "no usable GPU: this build has no kernels for the card");
+    default:
+        return FAIL(error, KWS_ERROR_DEVICE, "the GPU failed to %s: %s", action, cudaGetErrorString(cause));
+    }
+}
+
+kws_status gpu_enter(int index, int *previous, kws_error *error) {
+    int count = 0;
+    TRY(gpu_check(cudaGetDeviceCount(&count), "start", error));
+    if (index < 0 || index >= count)
+        return FAIL(error, KWS_ERROR_NO_DEVICE, "no usable GPU: there is no GPU %d, as this machine has %d", index,
+                    count);
+    TRY(gpu_check(cudaGetDevice(previous), "start", error));
+    return gpu_check(cudaSetDevice(index), "start", error);
+}
+
+void gpu_leave(int previous) {
+    int current = previous;
+    if (gpu_check(cudaGetDevice(&current), "", NULL) == KWS_OK && current != previous)
+        (void)gpu_check(cudaSetDevice(previous), "", NULL);
+}
+
+kws_status gpu_reserve(gpu_buffer *self, size_t size, kws_error *error) {
+    if (self->data && size <= self->capacity)
+        return KWS_OK;
+    // Slack spares batches of slightly different sizes from reallocating, which waits for the whole card.
+    size = round_up(size + MIN(size / 8, 8 << 20) + 1, 256);
+    gpu_release(self);
+    void *data = NULL;
+    cudaError_t result = self->pinned ? cudaMallocHost(&data, size) : cudaMalloc(&data, size);
+    TRY(gpu_check(result, self->pinned ? "pin host memory" : "allocate working memory", error));
+    self->data = data;
+    self->capacity = size;
+    return KWS_OK;
+}
+
+void gpu_release(gpu_buffer *self) {
+    if (self->data)
+        (void)gpu_check(self->pinned ? cudaFreeHost(self->data) : cudaFree(self->data), "", NULL);
+    self->data = NULL;
+    self->capacity = 0;
+}
+
+kws_status gpu_stream_new(void **stream, kws_error *error) {
+    return gpu_check(cudaStreamCreateWithFlags((cudaStream_t *)stream, cudaStreamNonBlocking), "make a stream", error);
+}
+
+void gpu_stream_free(void *stream) {
+    if (stream)
+        (void)gpu_check(cudaStreamDestroy((cudaStream_t)stream), "", NULL);
+}
+
+kws_status gpu_stream_wait(void *stream, kws_error *error) {
+    return gpu_check(cudaStreamSynchronize((cudaStream_t)stream), "finish its work", error);
+}
+
+kws_status gpu_stream_follow(void *stream, void *event, kws_error *error) {
+    return gpu_check(cudaStreamWaitEvent((cudaStream_t)stream, (cudaEvent_t)event), "wait for the rows' producer",
+                     error);
+}
+
+kws_status gpu_copy(void *to, const void *from, size_t size, void *stream, kws_error *error) {
+    if (!size)
+        return KWS_OK;
+    return gpu_check(cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, (cudaStream_t)stream), "copy memory", error);
+}
+
+kws_status gpu_fill(void *to, int byte, size_t size, void *stream, kws_error *error) {
+    return size ? gpu_check(cudaMemsetAsync(to, byte, size, (cudaStream_t)stream), "clear memory", error) : KWS_OK;
+}

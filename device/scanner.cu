@@ -1,0 +1,170 @@
+// Drives a job on the GPU: slice by slice, the engine and then the sinks, all queued without waiting.
+#include "device/scanner.cuh"
+
+#include <stdlib.h>
+
+// Scratch takes six bytes for each byte of a slice. Only the part that holds hits is ever touched.
+constexpr int64_t LARGEST_SLICE = (int64_t)3 << 29;
+constexpr int SPANS_A_WARP = 3; // at least, before spans grow: fewer would leave the last ones running alone
+
+kws_status gpu_matcher_new(const matcher *source, kws_engine engine, gpu_matcher **made, kws_error *error) {
+    gpu_matcher *self = *made = (gpu_matcher *)calloc(1, sizeof *self);
+    if (!self)
+        return OUT_OF_MEMORY(error);
+    self->keyword_count = source->keyword_count;
+    kws_status status = gpu_automaton_upload(&self->exact, &source->exact, engine, error);
+    if (status != KWS_OK) {
+        gpu_matcher_free(self);
+        *made = NULL;
+    }
+    return status;
+}
+
+void gpu_matcher_free(gpu_matcher *self) {
+    if (self)
+        gpu_release(&self->exact.memory);
+    free(self);
+}
+
+static kws_status start_scanner(gpu_scanner *self, kws_error *error) {
+    self->report.pinned = true;
+    TRY(gpu_reserve(&self->report, sizeof(scan_state), error));
+    TRY(gpu_reserve(&self->state, sizeof(scan_state), error));
+    TRY(gpu_fill(self->state.data, 0, sizeof(scan_state), self->stream, error));
+    if (!self->count_work)
+        return KWS_OK;
+    TRY(gpu_check(cudaEventCreate(&self->started), "make a timer", error));
+    return gpu_check(cudaEventCreate(&self->finished), "make a timer", error);
+}
+
+kws_status gpu_scanner_new(const gpu_matcher *tables, const kws_scanner_options *options, gpu_scanner **made,
+                           kws_error *error) {
+    gpu_scanner *self = *made = (gpu_scanner *)calloc(1, sizeof *self);
+    if (!self)
+        return OUT_OF_MEMORY(error);
+    self->tables = tables;
+    self->stream = (cudaStream_t)options->stream;
+    self->count_work = options->count_work;
+    self->slice_bytes = options->batch_bytes ? MIN(options->batch_bytes, LARGEST_SLICE) : LARGEST_SLICE;
+    kws_status status = start_scanner(self, error);
+    if (status != KWS_OK) {
+        gpu_scanner_free(self);
+        *made = NULL;
+    }
+    return status;
+}
+
+void gpu_scanner_free(gpu_scanner *self) {
+    if (!self)
+        return;
+    for (gpu_buffer *memory : {&self->state, &self->report, &self->slice_memory, &self->character_memory,
+                               &self->bit_memory, &self->line_counts, &self->line_offsets})
+        gpu_release(memory);
+    for (cudaEvent_t timer : {self->started, self->finished})
+        if (timer)
+            (void)gpu_check(cudaEventDestroy(timer), "", NULL);
+    free(self);
+}
+
+// Long spans fill the sinks' lanes and the filter's queue. Short ones spread a small text over the chip.
+static uint32_t choose_span_bytes(const gpu_scanner *self, int64_t size) {
+    int64_t spans = (int64_t)self->tables->exact.processors * ENGINE_WARPS * SPANS_A_WARP;
+    uint32_t span_bytes = CHUNK_BYTES;
+    while (span_bytes < LARGEST_SPAN && 2 * span_bytes * spans <= MIN(size, self->slice_bytes))
+        span_bytes *= 2;
+    return span_bytes;
+}
+
+// Sizes the job's slices and finds them memory. On a card that is nearly full, they shrink.
+static kws_status plan_slices(gpu_scanner *self, slice *part, kws_error *error) {
+    span_set &spans = part->run.spans;
+    auto carve = [&](carver &memory) {
+        carve_engine_run(memory, self->tables->exact.processors, &part->run);
+        memory.take(&part->first_rows, spans.count + 1);
+        memory.take(&part->totals, spans.count + 1);
+    };
+    for (;;) {
+        spans =
+            spans_over(part->rows.bytes, part->rows.size, choose_span_bytes(self, part->rows.size), self->slice_bytes);
+        kws_status status = reserve_pieces(&self->slice_memory, carve, error);
+        int64_t half = (int64_t)spans.count * spans.span_bytes / 2;
+        if (status != KWS_ERROR_DEVICE_MEMORY || half < 1 << 20)
+            return status;
+        self->slice_bytes = half;
+    }
+}
+
+static kws_status scan_slices(gpu_scanner *self, const job_outputs &outputs, kws_error *error) {
+    const scan_job &job = *outputs.job;
+    slice part = {};
+    part.rows = job.rows;
+    part.state = (scan_state *)self->state.data;
+    part.run.counters = &part.state->counters;
+    part.run.count_work = self->count_work;
+    part.first = true;
+    if (job.offsets == KWS_OFFSETS_CHARS && (job.kind == JOB_EVENTS || job.kind == JOB_BOUNDED))
+        TRY(index_characters(&self->character_memory, (const uint8_t *)job.rows.bytes, job.rows.size, &part.characters,
+                             self->stream, error));
+    TRY(plan_slices(self, &part, error));
+    const gpu_automaton *exact = &self->tables->exact;
+    for (span_set &spans = part.run.spans; spans.count; part.first = false) {
+        TRY(prepare_slice(part, self->stream, error));
+        TRY(run_engine(exact, part.run, self->stream, error));
+        TRY(sink_chains(part, (const entry_link *)exact->tables.tables[TABLE_LINKS].data, outputs, self->stream,
+                        error));
+        spans.origin = spans.start(spans.count);
+        spans.count = MIN(divide_up(MAX(spans.size - spans.origin, 0), spans.span_bytes), spans.count);
+    }
+    return KWS_OK;
+}
+
+static kws_status mark_time(gpu_scanner *self, cudaEvent_t timer, kws_error *error) {
+    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    TRY(gpu_check(cudaStreamIsCapturing(self->stream, &capture), "read a timer", error));
+    self->timing = capture == cudaStreamCaptureStatusNone; // a graph's events hold no time
+    return self->timing ? gpu_check(cudaEventRecord(timer, self->stream), "read a timer", error) : KWS_OK;
+}
+
+kws_status gpu_scan(gpu_scanner *self, const scan_job *job, int64_t first_event, kws_error *error) {
+    job_outputs outputs = {job, first_event};
+    if (self->count_work && !self->timing)
+        TRY(mark_time(self, self->started, error));
+    TRY(open_outputs(&outputs, &self->bit_memory, self->tables->keyword_count, self->stream, error));
+    if (job->rows.count) {
+        TRY(scan_slices(self, outputs, error));
+        work_counters *counters = self->count_work ? &((scan_state *)self->state.data)->counters : NULL;
+        TRY(close_outputs(outputs, counters, self->stream, error));
+    }
+    return self->timing ? mark_time(self, self->finished, error) : KWS_OK;
+}
+
+static void add_new_work(kws_stats *stats, const work_counters &now, const work_counters &before) {
+    for (size_t engine = 0; engine < COUNT_OF(now.engine_bytes); engine++)
+        stats->engine_bytes[engine] += now.engine_bytes[engine] - before.engine_bytes[engine];
+    stats->tiles += now.tiles - before.tiles;
+    stats->transitions += now.transitions - before.transitions;
+    stats->halo_bytes += now.halo_bytes - before.halo_bytes;
+    stats->candidates += now.candidates - before.candidates;
+    stats->accepted += now.accepted - before.accepted;
+    stats->overflowed_rows += now.overflowed_rows - before.overflowed_rows;
+}
+
+kws_status gpu_wait(gpu_scanner *self, kws_stats *stats, kws_error *error) {
+    scan_state *state = (scan_state *)self->state.data, *report = (scan_state *)self->report.data;
+    TRY(gpu_copy(report, state, sizeof *report, self->stream, error));
+    TRY(gpu_stream_wait(self->stream, error));
+    add_new_work(stats, report->counters, self->reported);
+    self->reported = report->counters;
+    float milliseconds = 0;
+    if (self->timing)
+        TRY(gpu_check(cudaEventElapsedTime(&milliseconds, self->started, self->finished), "read a timer", error));
+    stats->kernel_seconds += milliseconds / 1e3;
+    self->timing = false;
+    if (!report->fault)
+        return KWS_OK;
+    TRY(gpu_fill(&state->fault, 0, sizeof state->fault, self->stream, error));
+    long long row = ~report->fault >> 8;
+    if ((~report->fault & 255) == KWS_ERROR_LIMIT)
+        return FAIL(error, KWS_ERROR_LIMIT, "row %lld is longer than the limit of 1 GiB", row);
+    return FAIL(error, KWS_ERROR_ROWS, "the offsets of row %lld descend or leave the buffer", row);
+}
