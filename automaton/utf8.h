@@ -49,3 +49,14 @@ SHARED const uint8_t *utf8_character_start(const uint8_t *begin, const uint8_t *
     uint32_t code;
     return lead < at && lead + utf8_decode(lead, end, &code) > at ? lead : at;
 }
+
+// Encodes a code point as the bytes of one word, lowest first, and gives their number.
+SHARED uint32_t utf8_pack(uint32_t code, uint32_t *bytes) {
+    uint32_t three = (code >> 12 & 0x3f) | (code >> 6 & 0x3f) << 8 | (code & 0x3f) << 16;
+    if (code < 0x800) {
+        *bytes = code < 0x80 ? code : three >> 8 | 0x80c0;
+        return code < 0x80 ? 1 : 2;
+    }
+    *bytes = code < 0x10000 ? three | 0x8080e0 : code >> 18 | three << 8 | 0x808080f0;
+    return code < 0x10000 ? 3 : 4;
+}

@@ -1,5 +1,6 @@
 // What a build without CUDA has in place of the GPU code. Every use of a GPU begins with gpu_enter, which fails here.
 #include "device/gpu.h"
+#include "device/records.h"
 #include "device/runtime.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -73,5 +74,17 @@ kws_status gpu_wait(gpu_scanner *self, kws_stats *stats, kws_error *error) {
 }
 
 kws_status gpu_split_lines(gpu_scanner *self, const void *bytes, int64_t size, kws_rows *rows, kws_error *error) {
+    return absent(error);
+}
+
+kws_status gpu_indexer_new(gpu_indexer **made, kws_error *error) {
+    return absent(error);
+}
+
+void gpu_indexer_free(gpu_indexer *self) {
+}
+
+kws_status gpu_index_records(gpu_indexer *self, const record_format *format, const void *text, int64_t size,
+                             void *stream, gpu_index *index, kws_error *error) {
     return absent(error);
 }

@@ -43,6 +43,7 @@ kernels = [
   'lines',
   'outputs',
   'pfac',
+  'records',
   'runtime',
   'scanner',
   'slice',

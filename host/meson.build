@@ -25,3 +25,4 @@ library_sources += files(
   'views.c',
 )
 subdir('cpu')
+subdir('read')

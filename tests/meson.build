@@ -13,11 +13,14 @@ unit_sources = files(
   'support/naive.c',
   'support/problem.c',
   'support/random.c',
+  'support/reading.c',
   'support/results.c',
   'unit/buffer.c',
   'unit/cases.c',
   'unit/edges.c',
+  'unit/inputs.c',
   'unit/properties.c',
+  'unit/records.c',
 )
 unit_sources += custom_target(
   input: ['embed_cases.py', 'cases.jsonl'],

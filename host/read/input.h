@@ -84,6 +84,9 @@ typedef struct input input;
 kws_status input_open(const char *path, const input_options *options, input **opened, kws_error *error);
 const input_facts *input_describe(const input *self);
 
+// A field of the header, from 0.
+text_span header_field(const input_facts *facts, int64_t column);
+
 // Claims about `size` bytes, or what a slow pipe has delivered. False at the end. One thread at a time.
 bool input_claim(input *self, int64_t size, input_batch *batch);
 // Must follow each claim at once, as the load of the next batch may wait for this one. Any number of threads.

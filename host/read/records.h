@@ -22,6 +22,9 @@ typedef struct record_index {
 
 // Fails only for want of memory.
 kws_status records_index(record_index *self, input *source, const input_batch *batch, kws_error *error);
+// For CSV and JSONL: the same, but on the current GPU, where `rows` stay. It waits for `stream`, a cudaStream_t.
+kws_status records_index_on_gpu(record_index *self, input *source, const input_batch *batch, void *stream,
+                                kws_error *error);
 void records_free(record_index *self);
 
 // Text between records, which is blank lines or bad records, is in no span.

@@ -1,0 +1,230 @@
+#include "host/read/list.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "automaton/options.h"
+#include "host/dictionary_file.h"
+#include "host/options.h"
+#include "host/read/hosts.h"
+#include "host/read/names.h"
+#include "host/read/reader.h"
+#include "host/read/records.h"
+
+enum {
+    LIST_BATCH_BYTES = 256 << 10
+};
+
+enum {
+    KEYWORD_COLUMN,
+    LABEL_COLUMN,
+    OPTIONS_COLUMN,
+    LIST_COLUMNS
+};
+
+typedef struct list_reader {
+    const list_options *options;
+    list_format format;
+    kws_builder *builder;
+    char stem[NAME_MAX + 1];
+    input *source;
+    input_batch batch;
+    record_index records;
+    buffer label;
+
+    int64_t line; // the one being read, from 1
+    int64_t entries, hosts_lines, skipped, first_skipped;
+} list_reader;
+
+static void warn(const list_reader *self, int64_t line, kws_error *message) {
+    (void)locate_error(message, input_describe(self->source)->name, line);
+    if (self->options->warn)
+        self->options->warn(self->options->context, message->message);
+}
+
+static kws_status add_entry(list_reader *self, text_span text, const char *label, uint32_t options, kws_error *error) {
+    size_t size = (size_t)text.size;
+    TRY(kws_builder_add(self->builder, text.bytes, size, label, options, error));
+    self->entries++;
+    return KWS_OK;
+}
+
+static kws_status check_encoding(const list_reader *self, text_span text, kws_error *error) {
+    if (self->format == LIST_RAW || valid_prefix(text) == text.size)
+        return KWS_OK;
+    return FAIL(error, KWS_ERROR_FORMAT,
+                "the list is not valid UTF-8: name its encoding with --list-encoding, such as windows-1252");
+}
+
+// ---- Lists of lines ----
+
+static kws_status add_hosts(list_reader *self, text_span line, kws_error *error) {
+    uint32_t options = self->options->options | KWS_IGNORE_CASE;
+    options |= options & BOUNDARY_OPTIONS ? 0 : KWS_BOUNDARY_DOMAIN;
+    text_span names;
+    bool skipped = !host_names(line, &names);
+    char domain[DOMAIN_BYTES];
+    for (host_word word = skipped ? HOST_END : next_host(&names, domain); word; word = next_host(&names, domain)) {
+        skipped |= word == HOST_SKIPPED;
+        if (word == HOST_DOMAIN)
+            TRY(add_entry(self, span_of(domain), self->stem, options, error));
+    }
+    if (skipped && !self->skipped++)
+        self->first_skipped = self->line;
+    return KWS_OK;
+}
+
+static bool is_comment(text_span line) {
+    int64_t hashes = 0;
+    while (hashes < line.size && line.bytes[hashes] == '#')
+        hashes++;
+    text_span rest = span_from(line, hashes);
+    return hashes && (!rest.size || trim(rest).size < rest.size);
+}
+
+static bool is_csv_header(text_span line) {
+    int64_t start = 0;
+    for (int64_t at = 0; at <= line.size; at++) {
+        if (at < line.size && !memchr(",;\t|", line.bytes[at], 4))
+            continue;
+        text_span name = trim((text_span){line.bytes + start, at - start});
+        if (at - start < line.size && (is_named(name, "keyword") || is_named(name, "\"keyword\"")))
+            return true;
+        start = at + 1;
+    }
+    return false;
+}
+
+static kws_status add_line(list_reader *self, text_span line, kws_error *error) {
+    TRY(check_encoding(self, line, error));
+    line = self->format == LIST_RAW ? line : trim(line);
+    if (!line.size || (self->format == LIST_LINES && is_comment(line)))
+        return KWS_OK;
+    if (self->format == LIST_HOSTS)
+        return add_hosts(self, line, error);
+    if (self->options->format == LIST_AUTO) {
+        if (!self->entries && is_csv_header(line))
+            return FAIL(error, KWS_ERROR_FORMAT,
+                        "this looks like a header: give --list-format csv, or --list-format lines to take it as it is");
+        self->hosts_lines += is_hosts_line(line);
+    }
+    return add_entry(self, line, self->stem, self->options->options, error);
+}
+
+// Except in raw lists, a carriage return ends a line too, as old Mac programs write them.
+static kws_status add_lines(list_reader *self, kws_error *error) {
+    const char *at = self->batch.text, *end = at + self->batch.size;
+    for (const char *feed = NULL; at < end; self->line++) {
+        if (!feed || feed < at)
+            feed = memchr(at, '\n', (size_t)(end - at));
+        feed = feed ? feed : end;
+        const char *stop = self->format == LIST_RAW ? NULL : memchr(at, '\r', (size_t)(feed - at));
+        stop = stop && stop + 1 < feed ? stop : feed;
+        TRY(add_line(self, (text_span){at, stop - at}, error));
+        at = stop + 1;
+    }
+    return KWS_OK;
+}
+
+// ---- CSV lists ----
+
+static kws_status add_record(list_reader *self, const record_view *record, const int64_t *columns, kws_error *error) {
+    text_span cells[LIST_COLUMNS];
+    for (int i = 0; i < LIST_COLUMNS; i++) {
+        const field_view *cell = columns[i] < record->count ? &record->fields[columns[i]] : NULL;
+        cells[i] = cell ? cell->text : span_of("");
+        TRY(check_encoding(self, cells[i], error));
+        if (cell && (i != KEYWORD_COLUMN || cell->source.kind != FIELD_QUOTED))
+            cells[i] = trim_field(cells[i]);
+    }
+    if (!cells[KEYWORD_COLUMN].size)
+        return KWS_OK;
+    uint32_t options = self->options->options;
+    if (cells[OPTIONS_COLUMN].size)
+        TRY(options_parse(cells[OPTIONS_COLUMN].bytes, (size_t)cells[OPTIONS_COLUMN].size, &options, error));
+    text_span label = cells[LABEL_COLUMN].size ? cells[LABEL_COLUMN] : span_of(self->stem);
+    self->label.size = 0;
+    TRY(buffer_append(&self->label, label.bytes, (size_t)label.size, error));
+    TRY(buffer_append(&self->label, "", 1, error));
+    return add_entry(self, cells[KEYWORD_COLUMN], self->label.data, options, error);
+}
+
+static kws_status add_records(list_reader *self, kws_error *error) {
+    static const char *const names[LIST_COLUMNS] = {"keyword", "label", "options"};
+    const input_facts *facts = input_describe(self->source);
+    int64_t columns[LIST_COLUMNS] = {0}, first_line = self->line;
+    for (int i = 0; i < LIST_COLUMNS; i++)
+        while (columns[i] < facts->header_rows.count && !is_named(header_field(facts, columns[i]), names[i]))
+            columns[i]++;
+    TRY(records_index(&self->records, self->source, &self->batch, error));
+    if (self->records.bad_count) {
+        self->line += bad_record_at(&self->records, 0, error).line;
+        return error->status;
+    }
+    for (int64_t i = 0; i < self->records.count; i++) {
+        record_view record;
+        self->line = first_line + record_at(&self->records, i).line;
+        TRY(record_open(&self->records, i, &record, error));
+        TRY(add_record(self, &record, columns, error));
+    }
+    self->line = first_line + self->records.lines;
+    return KWS_OK;
+}
+
+// ---- Whole lists ----
+
+static kws_status add_all(list_reader *self, bool *compiled, kws_error *error) {
+    input_batch *batch = &self->batch;
+    self->line = input_describe(self->source)->header_lines + 1;
+    while (input_claim(self->source, LIST_BATCH_BYTES, batch)) {
+        input_load(self->source, batch);
+        *compiled = false;
+        if (*compiled)
+            return KWS_OK;
+        TRY(self->format == LIST_CSV ? add_records(self, error) : add_lines(self, error));
+        if (batch->failure.status)
+            return FAIL(error, batch->failure.status, "%s", batch->failure.message);
+    }
+    self->line = 0;
+    if (2 * self->hosts_lines > self->entries)
+        return FAIL(
+            error, KWS_ERROR_FORMAT,
+            "this looks like a hosts file or an ad-block list: give --list-format hosts, or --list-format lines "
+            "to take it as it is");
+    if (self->skipped) {
+        kws_error message;
+        describe_error(&message, KWS_OK, "skipped %lld rule%s that %s not just a domain, from this line on",
+                       (long long)self->skipped, self->skipped == 1 ? "" : "s", self->skipped == 1 ? "is" : "are");
+        warn(self, self->first_skipped, &message);
+    }
+    return KWS_OK;
+}
+
+kws_status list_read(const char *path, const list_options *options, kws_builder *builder, list_summary *summary,
+                     kws_error *error) {
+    list_reader self = {.options = options, .format = options->format, .builder = builder};
+    char delimiter;
+    if (self.format == LIST_AUTO)
+        self.format = format_of_path(path, &delimiter) == INPUT_CSV ? LIST_CSV : LIST_LINES;
+    text_span stem = strcmp(path, "-") == 0 ? span_of("keyword") : stem_of_path(path);
+    (void)snprintf(self.stem, sizeof self.stem, "%.*s", (int)stem.size, stem.bytes);
+
+    input_options reading = {.format = INPUT_LINES, .encoding = options->encoding};
+    if (self.format == LIST_CSV)
+        reading = (input_options){.format = INPUT_CSV, .encoding = options->encoding, .key = "keyword"};
+    *summary = (list_summary){0};
+    TRY(input_open_as(path, &reading, self.format == LIST_RAW ? OPEN_RAW_LIST : OPEN_LIST, &self.source, error));
+    kws_error cause = {0};
+    kws_status status = add_all(&self, &summary->compiled, &cause);
+    if (status) {
+        (void)locate_error(&cause, input_describe(self.source)->name, self.line);
+        describe_error(error, status, "%s", cause.message);
+    }
+    summary->entries = self.entries;
+    buffer_free(&self.label);
+    records_free(&self.records);
+    input_batch_free(&self.batch);
+    input_close(self.source);
+    return status;
+}

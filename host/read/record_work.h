@@ -1,0 +1,49 @@
+// The memory behind a record_index.
+#pragma once
+
+#include "automaton/json.h"
+#include "device/records.h"
+#include "device/runtime.h"
+#include "host/cpu/lines.h"
+#include "host/read/reader.h"
+#include "host/read/records.h"
+
+typedef struct bad_record {
+    record_span span;
+    record_fault fault;
+    int32_t detail;
+} bad_record;
+
+struct record_work {
+    const input *source;
+    text_span text;
+    const record_span *records; // in `spans` or `pinned_spans`
+
+    line_offsets lines;
+    buffer marks;
+    buffer spans, bad;        // of record_span and bad_record
+    buffer row_text, offsets; // behind `rows`
+    buffer seen;
+    json_frame frames[JSON_MOST_DEPTH];
+
+    gpu_indexer *indexer;
+    gpu_buffer gpu_text, gpu_offsets, pinned_spans;
+
+    int64_t opened; // the record that `view` is of, or -1
+    record_view view;
+    buffer fields, field_text, columns; // behind `view`
+};
+
+// Readies an index for a batch: it has no records yet.
+kws_status records_begin(record_index *self, const input *source, const input_batch *batch, kws_error *error);
+// Tells the input which of its columns an indexed batch had.
+void records_end(const record_index *self, input *source);
+
+// Copies in blocks, and so reads and writes up to BATCH_PADDING bytes too many.
+static inline void copy_in_blocks(uint8_t *to, const uint8_t *from, int32_t size) {
+    int32_t at = 0;
+    do {
+        __builtin_memcpy(to + at, from + at, BATCH_PADDING);
+        at += BATCH_PADDING;
+    } while (at < size);
+}
