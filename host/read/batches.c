@@ -9,6 +9,7 @@
 #include "host/read/reader.h"
 
 enum {
+    ALIGNMENT = 64,
     MOST_CLAIM = 256 << 20,
     OVERLAP = 4 << 10,          // read after a range, to finish its last record
     MOST_STEP = 64 << 20,       // read at once for a long record
@@ -20,19 +21,29 @@ typedef struct filling {
     input_batch *batch;
     char *bytes;
     int64_t size;
+    int64_t skew; // from the start of the memory to `bytes`
 } filling;
+
+// Text goes to an address that is aligned as its offset in the file is. Otherwise the kernel's copy can be five times
+// slower, on AMD processors.
+static int64_t skew_for(const void *memory, int64_t offset) {
+    return (int64_t)(((uintptr_t)offset - (uintptr_t)memory) % ALIGNMENT);
+}
 
 static kws_status make_room(filling *self, int64_t size, kws_error *error) {
     input_batch *batch = self->batch;
-    bool in_room = !self->bytes || self->bytes == batch->room;
-    if (in_room && size + BATCH_PADDING <= batch->room_size) {
-        self->bytes = batch->room;
-        return KWS_OK;
+    char *old = self->bytes, *memory = batch->room;
+    bool in_room = !old || old - self->skew == batch->room;
+    size += ALIGNMENT + BATCH_PADDING;
+    if (!in_room || size > batch->room_size) {
+        TRY(buffer_reserve(&batch->memory, (size_t)size, error));
+        memory = batch->memory.data;
     }
-    TRY(buffer_reserve(&batch->memory, (size_t)size + BATCH_PADDING, error));
-    if (in_room && self->bytes)
-        memcpy(batch->memory.data, self->bytes, (size_t)self->size);
-    self->bytes = batch->memory.data;
+    if (!old)
+        self->skew = skew_for(memory, batch->from);
+    self->bytes = memory + self->skew;
+    if (old && in_room && self->bytes != old)
+        memcpy(self->bytes, old, (size_t)self->size);
     return KWS_OK;
 }
 
@@ -184,7 +195,7 @@ bool input_claim(input *self, int64_t size, input_batch *batch) {
     if (batch->memory.capacity > (size_t)(2 * size + MOST_IDLE_MEMORY))
         buffer_free(&batch->memory);
     batch->text = nothing;
-    batch->size = 0;
+    batch->size = batch->from = 0;
     batch->failure.status = KWS_OK;
     batch->number = self->claims++;
     if (!self->ranged)
