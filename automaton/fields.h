@@ -1,6 +1,8 @@
 // Records and fields in the text of a batch: what the CSV and JSON rules share.
 #pragma once
 
+#include <string.h>
+
 #include "automaton/base.h"
 
 typedef struct record_span {
@@ -104,16 +106,30 @@ typedef struct marked_text {
     int32_t size;
 } marked_text;
 
-// Gives a text's marks in order.
+// Gives a text's marks in order, from a window that starts at `base`.
 typedef struct mark_cursor {
     uint64_t bits;
     int32_t base;
 } mark_cursor;
 
+// A CPU can load the window at any byte. Whether one window is enough then depends on a field's length and not on
+// where it lies, which the processor predicts far better.
 SHARED mark_cursor marks_from(const marked_text *text, int32_t at) {
-    mark_cursor cursor = {text->marks[at >> 6] & UINT64_MAX << (at & 63), at & ~63};
+#ifdef __CUDA_ARCH__
+    mark_cursor cursor = {text->marks[at >> 6] >> (at & 63), at};
+#else
+    mark_cursor cursor = {0, at};
+    memcpy(&cursor.bits, (const uint8_t *)text->marks + (at >> 3), sizeof cursor.bits);
+    cursor.bits >>= at & 7;
+#endif
     return cursor;
 }
+
+#ifdef __CUDA_ARCH__
+#define MARK_ALIGNMENT 64
+#else
+#define MARK_ALIGNMENT 8
+#endif
 
 SHARED int32_t lowest_mark(uint64_t bits) {
 #ifdef __CUDA_ARCH__
@@ -124,13 +140,47 @@ SHARED int32_t lowest_mark(uint64_t bits) {
 }
 
 SHARED int32_t next_mark(const marked_text *text, mark_cursor *cursor) {
-    while (!cursor->bits) {
-        cursor->base += 64;
-        cursor->bits = text->marks[cursor->base >> 6];
-    }
+    while (!cursor->bits)
+        *cursor = marks_from(text, (cursor->base & -MARK_ALIGNMENT) + 64);
     int32_t at = cursor->base + lowest_mark(cursor->bits);
     cursor->bits &= cursor->bits - 1;
     return at;
+}
+
+SHARED int32_t first_mark(const marked_text *text, int32_t from) {
+    mark_cursor cursor = marks_from(text, from);
+    return next_mark(text, &cursor);
+}
+
+// ---- Writing rows ----
+//
+// A CPU copies in blocks, so it reads and writes up to COPY_BLOCK bytes too many. On a GPU, the threads that differ
+// only in threadIdx.x work on one row: they all take the same steps, and share out the copying.
+
+#define COPY_BLOCK 64
+
+SHARED void copy_run(uint8_t *to, const uint8_t *from, int32_t size) {
+#ifdef __CUDA_ARCH__
+    for (int32_t at = threadIdx.x; at < size; at += blockDim.x)
+        to[at] = __ldg(from + at);
+#else
+    int32_t at = 0;
+    do {
+        memcpy(to + at, from + at, COPY_BLOCK);
+        at += COPY_BLOCK;
+    } while (at < size);
+#endif
+}
+
+// Writes the low `size` bytes of a word.
+SHARED void put_bytes(uint8_t *to, uint32_t bytes, int32_t size) {
+#ifdef __CUDA_ARCH__
+    if ((int32_t)threadIdx.x < size)
+        to[threadIdx.x] = (uint8_t)(bytes >> 8 * threadIdx.x);
+#else
+    (void)size;
+    memcpy(to, &bytes, sizeof bytes);
+#endif
 }
 
 // ---- Walks: one pass over one record ----
@@ -152,6 +202,10 @@ typedef struct record_walk {
     json_frame *frames;
     int32_t most_depth;
     uint8_t *seen; // gets a 1 for each state of `paths` that has a role and was met
+
+    // Optional: a JSON string that is a row is decoded to `next_row` as it is checked, before it is taken.
+    bool decodes;
+    uint8_t *next_row;
 } record_walk;
 
 // Receives a wanted field, even if the record later proves malformed. `place` is a CSV column, or the depth in

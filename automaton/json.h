@@ -84,12 +84,14 @@ WALK escape json_escape(const marked_text *text, int32_t at) {
 
 // ---- Scalars: each starts at `*at`, and leaves it after the value or at the fault ----
 
-WALK record_fault json_string(const marked_text *text, mark_cursor *cursor, int32_t *at, field *value) {
-    int32_t start = ++*at, saved = 0;
+// Also decodes the string, if `to` is not NULL.
+WALK record_fault json_string(const marked_text *text, int32_t *at, field *value, uint8_t *to) {
+    int32_t start = ++*at, size = 0;
     for (;;) {
-        int32_t mark = next_mark(text, cursor);
-        if (mark < *at)
-            continue;
+        int32_t mark = first_mark(text, *at);
+        if (to)
+            copy_run(to + size, text->bytes + *at, mark - *at);
+        size += mark - *at;
         *at = mark;
         uint8_t byte = json_byte(text, mark);
         if (byte == '"')
@@ -99,10 +101,12 @@ WALK record_fault json_string(const marked_text *text, mark_cursor *cursor, int3
         escape found = json_escape(text, mark);
         if (!found.length)
             return FAULT_ESCAPE;
-        saved += found.length - found.size;
+        if (to)
+            put_bytes(to + size, found.bytes, found.size);
+        size += found.size;
         *at += found.length;
     }
-    field found = {start, *at, *at - start - saved, FIELD_STRING};
+    field found = {start, *at, size, FIELD_STRING};
     *value = found;
     ++*at;
     return FAULT_NONE;
@@ -169,7 +173,6 @@ WALK record_fault json_bare_value(const marked_text *text, int32_t *at, field *v
 typedef struct json_place {
     int32_t at, depth;
     uint32_t path, role;
-    mark_cursor cursor;
 } json_place;
 
 WALK uint32_t json_follow(const record_format *format, const marked_text *text, uint32_t path, field key) {
@@ -195,7 +198,7 @@ WALK record_fault json_member(const record_format *format, record_walk *walk, js
     if (json_token(&walk->text, &place->at) != '"')
         return FAULT_NO_KEY;
     field key;
-    record_fault fault = json_string(&walk->text, &place->cursor, &place->at, &key);
+    record_fault fault = json_string(&walk->text, &place->at, &key, NULL);
     if (fault)
         return fault;
     if (json_token(&walk->text, &place->at) != ':')
@@ -243,8 +246,12 @@ WALK record_fault json_values(const record_format *format, record_walk *walk, js
             complete = json_token(text, &place->at) == frame.closer;
         } else {
             field value;
-            fault = byte == '"' ? json_string(text, &place->cursor, &place->at, &value)
-                                : json_bare_value(text, &place->at, &value, &place->role);
+            if (byte != '"')
+                fault = json_bare_value(text, &place->at, &value, &place->role);
+            else if (place->role & ROLE_ROW && walk->decodes)
+                fault = json_string(text, &place->at, &value, walk->next_row);
+            else
+                fault = json_string(text, &place->at, &value, NULL);
             if (!fault && place->role)
                 take(context, value, place->role, place->depth);
         }
@@ -260,17 +267,13 @@ WALK record_fault json_values(const record_format *format, record_walk *walk, js
 
 WALK record_fault json_walk(const record_format *format, record_walk *walk, field_taker take, void *context) {
     const marked_text *text = &walk->text;
-    json_place place = {walk->at, 0, (uint32_t)(format->paths ? PATH_ROOT : PATH_NONE), format->common_role,
-                        marks_from(text, walk->at)};
+    json_place place = {walk->at, 0, (uint32_t)(format->paths ? PATH_ROOT : PATH_NONE), format->common_role};
     record_fault fault = FAULT_BLANK;
     if (json_token(text, &place.at) != '\n')
         fault = json_values(format, walk, &place, take, context);
     walk->detail = place.at - walk->at;
-    if (fault) {
-        place.cursor = marks_from(text, place.at);
-        while (json_byte(text, place.at) != '\n')
-            place.at = next_mark(text, &place.cursor);
-    }
+    while (fault && json_byte(text, place.at) != '\n')
+        place.at = first_mark(text, place.at + 1);
     walk->newlines += place.at < text->size;
     walk->at = place.at + (place.at < text->size);
     return fault;

@@ -3,35 +3,21 @@
 
 #include "automaton/json.h"
 
-SHARED uint8_t escape_start(field value) {
-    return value.kind == FIELD_STRING ? '\\' : '"';
-}
-
-// The escape at `at`, in a field that a walk has accepted.
-WALK escape escape_at(const marked_text *text, field value, int32_t at) {
-    escape quote = {'"', 1, 2};
-    return value.kind == FIELD_STRING ? json_escape(text, at) : quote;
-}
-
-typedef void (*run_copier)(uint8_t *to, const uint8_t *from, int32_t size);
-
-// Writes the `value.size` bytes of a row. The stretches between escapes go through `copy`.
-WALK void unescape(const marked_text *text, field value, uint8_t *to, run_copier copy) {
+// Writes the `value.size` bytes of the row, for a field that a walk has accepted.
+WALK void unescape(const marked_text *text, field value, uint8_t *to) {
     int32_t at = value.start, extra = value.end - value.start - value.size;
-    if (extra) {
-        mark_cursor cursor = marks_from(text, at);
-        while (extra) {
-            int32_t mark = next_mark(text, &cursor);
-            if (mark < at || text->bytes[mark] != escape_start(value))
-                continue;
-            copy(to, text->bytes + at, mark - at);
-            to += mark - at;
-            escape found = escape_at(text, value, mark);
-            for (int32_t i = 0; i < found.size; i++)
-                *to++ = (uint8_t)(found.bytes >> 8 * i);
-            at = mark + found.length;
-            extra -= found.length - found.size;
-        }
+    if (extra && value.kind == FIELD_STRING) {
+        at--;
+        (void)json_string(text, &at, &value, to);
+        return;
     }
-    copy(to, text->bytes + at, value.end - at);
+    for (; extra; extra--) { // keeps the first quote of each pair
+        int32_t quote = first_mark(text, at);
+        while (text->bytes[quote] != '"')
+            quote = first_mark(text, quote + 1);
+        copy_run(to, text->bytes + at, quote + 1 - at);
+        to += quote + 1 - at;
+        at = quote + 2;
+    }
+    copy_run(to, text->bytes + at, value.end - at);
 }

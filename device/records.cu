@@ -189,20 +189,10 @@ static __global__ void place_rows(const __grid_constant__ indexing job) {
 
 // ---- Gathering the rows ----
 
-template <int LANES>
-WALK void copy_by_lanes(uint8_t *to, const uint8_t *from, int32_t size) {
-#ifdef __CUDA_ARCH__
-    for (int32_t at = threadIdx.x % LANES; at < size; at += LANES)
-        to[at] = __ldg(from + at);
-#endif
-}
-
-// The lanes of a row all take the same steps, and share out the copying.
-template <int LANES>
 static __global__ void gather_rows(indexing job, int32_t rows) {
-    int64_t row = thread_id() / LANES;
+    int64_t row = (int64_t)blockIdx.x * blockDim.y + threadIdx.y;
     if (row < rows)
-        unescape(&job.text, job.fields[row], job.row_text + job.offsets[row], copy_by_lanes<LANES>);
+        unescape(&job.text, job.fields[row], job.row_text + job.offsets[row]);
 }
 
 // ---- The host's side ----
@@ -286,9 +276,12 @@ static kws_status fill_rows(gpu_indexer *self, indexing *job, tally total, cudaS
         return gpu_fill(job->offsets, 0, sizeof(int32_t), stream, error);
     TRY(launch(job->format.json ? place_rows<true> : place_rows<false>, thread_each(job->stretches, stream), error,
                *job));
-    if (total.bytes / 1024 > total.rows)
-        return launch(gather_rows<WARP>, thread_each((int64_t)total.rows * WARP, stream), error, *job, total.rows);
-    return launch(gather_rows<4>, thread_each(total.rows * 4LL, stream), error, *job, total.rows);
+    uint32_t lanes = 4; // enough for an escape's bytes
+    while (lanes < WARP && total.bytes / (int32_t)(32 * lanes) > total.rows)
+        lanes *= 2;
+    dim3 block(lanes, 256 / lanes);
+    gather_rows<<<MAX(divide_up(total.rows, block.y), 1), block, 0, stream>>>(*job, total.rows);
+    return gpu_check(cudaGetLastError(), "start a kernel", error);
 }
 
 kws_status gpu_index_records(gpu_indexer *self, const record_format *format, const void *text, int64_t size,

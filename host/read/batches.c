@@ -81,6 +81,8 @@ static kws_status put_back(backlog *ahead, const char *bytes, size_t size, kws_e
         ahead->at -= size;
         return KWS_OK;
     }
+    if (ahead->bytes.capacity > MOST_IDLE_MEMORY)
+        buffer_free(&ahead->bytes);
     ahead->at = ahead->bytes.size = 0;
     return buffer_append(&ahead->bytes, bytes, size, error);
 }

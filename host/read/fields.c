@@ -44,7 +44,7 @@ void describe_fault(const input *self, record_fault fault, int32_t detail, kws_e
 
 kws_status append_unescaped(const marked_text *text, field value, buffer *to, kws_error *error) {
     TRY(buffer_reserve(to, to->size + (size_t)value.size + BATCH_PADDING, error));
-    unescape(text, value, (uint8_t *)to->data + to->size, copy_in_blocks);
+    unescape(text, value, (uint8_t *)to->data + to->size);
     to->size += (size_t)value.size;
     return KWS_OK;
 }
@@ -52,6 +52,8 @@ kws_status append_unescaped(const marked_text *text, field value, buffer *to, kw
 typedef struct opening {
     record_work *work;
     record_walk walk;
+    const kws_rows *rows;
+    int64_t row;       // the next one
     int32_t start;     // of the record in the batch
     int32_t named_key; // where the key is that the last JSON path ended in
     kws_status status;
@@ -100,7 +102,9 @@ static kws_status open_field(opening *self, field value, uint32_t role, int32_t 
     field_view view = {.source = value, .text = {(const char *)self->walk.text.bytes + value.start, value.size}};
     view.source.start += self->start;
     view.source.end += self->start;
-    if (value.size != value.end - value.start) {
+    if (role & ROLE_ROW && self->rows->memory == KWS_MEMORY_HOST) {
+        view.text.bytes = (const char *)self->rows->bytes + row_start(self->rows, self->row++);
+    } else if (value.size != value.end - value.start) {
         view.text.bytes = (char *)work->field_text.data + work->field_text.size; // it has room for the whole record
         TRY(append_unescaped(&self->walk.text, value, &work->field_text, NULL));
     }
@@ -118,11 +122,14 @@ static void take_field(void *context, field value, uint32_t role, int32_t place)
         self->status = open_field(self, value, role, place);
 }
 
-static kws_status open_fields(record_work *work, record_span span, kws_error *error) {
+static kws_status open_fields(const record_index *index, record_span span, kws_error *error) {
+    record_work *work = index->work;
     const record_format *format = &work->source->format;
     int32_t size = span.end - span.start;
     opening self = {.work = work,
                     .walk = {.frames = work->frames, .most_depth = JSON_MOST_DEPTH, .seen = work->seen.data},
+                    .rows = &index->rows,
+                    .row = span.first_row,
                     .start = span.start,
                     .named_key = -1};
     TRY(mark_text(format, work->source->level, work->text.bytes + span.start, size, &work->marks, &self.walk.text,
@@ -149,7 +156,7 @@ kws_status record_open(record_index *self, int64_t record, record_view *view, kw
         work->view = (record_view){0};
         work->fields.size = work->field_text.size = work->columns.size = 0;
         TRY(self->rows_are_records ? open_line(self, record, error)
-                                   : open_fields(work, record_at(self, record), error));
+                                   : open_fields(self, record_at(self, record), error));
         work->view.fields = work->fields.data;
         work->view.count = (int64_t)(work->fields.size / sizeof(field_view));
         point_at_columns(work->fields.data, work->view.count, work->columns.data);
@@ -161,18 +168,19 @@ kws_status record_open(record_index *self, int64_t record, record_view *view, kw
 
 int64_t source_offset(source_cursor *self, int64_t offset, bool is_end) {
     field value = self->source;
+    bool json = value.kind == FIELD_STRING;
     marked_text text = {.bytes = (const uint8_t *)self->text, .size = value.end};
     if (value.size == value.end - value.start)
         return value.start + offset;
     for (;;) {
         int32_t at = value.start + self->consumed;
-        const char *next = memchr(self->text + at, escape_start(value), (size_t)(offset - self->decoded));
+        const char *next = memchr(self->text + at, json ? '\\' : '"', (size_t)(offset - self->decoded));
         int32_t plain = next ? (int32_t)(next - self->text) - at : (int32_t)offset - self->decoded;
         self->consumed += plain;
         self->decoded += plain;
         if (!next)
             return at + plain;
-        escape found = escape_at(&text, value, at + plain);
+        escape found = json ? json_escape(&text, at + plain) : (escape){'"', 1, 2};
         if (self->decoded + found.size > offset)
             return at + plain + (is_end ? found.length : 0);
         self->consumed += found.length;

@@ -44,7 +44,7 @@ static text_span text_ahead(const input *self) {
 // JSON.
 static kws_status read_start(input *self, text_span *first_line, kws_error *error) {
     TRY(buffer_reserve(&self->ahead.bytes, HEAD_BYTES + STREAM_LEAST_ROOM + BATCH_PADDING, error));
-    bool may_be_json = self->facts.format == INPUT_JSONL || self->options.format == INPUT_AUTO;
+    bool may_be_json = self->facts.format == INPUT_LINES && self->options.format == INPUT_AUTO;
     int64_t searched = 0, line_size = -1;
     for (;;) {
         text_span head = text_ahead(self);

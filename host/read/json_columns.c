@@ -77,7 +77,7 @@ kws_status prepare_json(input *self, kws_error *error) {
     TRY(buffer_reserve(&self->seen, self->roles.size, error));
     memset(self->seen.data, 0, self->roles.size);
 
-    size_t size = MIN(self->ahead.bytes.size, 1 << 20);
+    size_t size = self->ahead.bytes.size;
     TRY(buffer_reserve(&self->sample, size + BATCH_PADDING, error));
     return buffer_append(&self->sample, self->ahead.bytes.data, size, error);
 }
@@ -92,9 +92,8 @@ kws_status append_json_path(const record_walk *walk, int32_t depth, buffer *path
         TRY(buffer_append(path, ".", !first, error));
         first = false;
         int32_t at = walk->frames[i].key - 1;
-        mark_cursor cursor = marks_from(&walk->text, at);
         field key;
-        if (json_string(&walk->text, &cursor, &at, &key) == FAULT_NONE)
+        if (json_string(&walk->text, &at, &key, NULL) == FAULT_NONE)
             TRY(append_unescaped(&walk->text, key, path, error));
     }
     return KWS_OK;

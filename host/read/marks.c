@@ -33,7 +33,7 @@ static void mark_portably(mark_rule rule, const char *bytes, int64_t words, uint
 kws_status mark_text(const record_format *format, cpu_level level, const char *bytes, int64_t size, buffer *marks,
                      marked_text *text, kws_error *error) {
     int64_t words = mark_words(size);
-    TRY(buffer_reserve(marks, (size_t)words * sizeof(uint64_t), error));
+    TRY(buffer_reserve(marks, (size_t)(words + 1) * sizeof(uint64_t), error));
     uint64_t *bits = marks->data;
     void (*mark)(mark_rule, const char *, int64_t, uint64_t *) = mark_portably;
 #ifdef __x86_64__
@@ -43,6 +43,7 @@ kws_status mark_text(const record_format *format, cpu_level level, const char *b
     (void)level;
     mark(format_marks(format), bytes, words, bits);
     bits[words - 1] = mark_end(bits[words - 1], size);
+    bits[words] = 0; // the last window reaches into it
     *text = (marked_text){(const uint8_t *)bytes, bits, (int32_t)size};
     return KWS_OK;
 }

@@ -8,6 +8,8 @@
 #include "host/read/reader.h"
 #include "host/read/records.h"
 
+_Static_assert(BATCH_PADDING >= COPY_BLOCK, "rows are copied out of a batch in whole blocks");
+
 typedef struct bad_record {
     record_span span;
     record_fault fault;
@@ -38,12 +40,3 @@ struct record_work {
 kws_status records_begin(record_index *self, const input *source, const input_batch *batch, kws_error *error);
 // Tells the input which of its columns an indexed batch had.
 void records_end(const record_index *self, input *source);
-
-// Copies in blocks, and so reads and writes up to BATCH_PADDING bytes too many.
-static inline void copy_in_blocks(uint8_t *to, const uint8_t *from, int32_t size) {
-    int32_t at = 0;
-    do {
-        __builtin_memcpy(to + at, from + at, BATCH_PADDING);
-        at += BATCH_PADDING;
-    } while (at < size);
-}

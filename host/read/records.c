@@ -13,10 +13,10 @@ enum {
 
 // The rows so far. Past `room` they are only counted, and the record is walked again with more room.
 typedef struct gathering {
-    const marked_text *text;
+    record_walk walk;
     uint8_t *bytes;
     int32_t *ends;
-    int32_t size, count, room;
+    int32_t count, room;
 } gathering;
 
 WALK void gather(void *context, field value, uint32_t role, int32_t place) {
@@ -24,10 +24,11 @@ WALK void gather(void *context, field value, uint32_t role, int32_t place) {
     gathering *rows = context;
     if (!(role & ROLE_ROW))
         return;
-    unescape(rows->text, value, rows->bytes + rows->size, copy_in_blocks);
-    rows->size += value.size;
+    if (value.kind != FIELD_STRING)
+        unescape(&rows->walk.text, value, rows->walk.next_row);
+    rows->walk.next_row += value.size;
     if (rows->count < rows->room)
-        rows->ends[rows->count] = rows->size;
+        rows->ends[rows->count] = (int32_t)(rows->walk.next_row - rows->bytes);
     rows->count++;
 }
 
@@ -43,15 +44,21 @@ WALK kws_status make_row_room(record_work *work, gathering *rows, kws_error *err
 WALK kws_status walk_batch(record_index *self, marked_text text, bool json, kws_error *error) {
     record_work *work = self->work;
     const record_format format = work->source->format; // a copy, which stores to rows can't alias
-    record_walk walk = {.text = text, .frames = work->frames, .most_depth = JSON_MOST_DEPTH, .seen = work->seen.data};
-    gathering rows = {.text = &text, .bytes = work->row_text.data};
+    gathering rows = {.walk = {.text = text,
+                               .frames = work->frames,
+                               .most_depth = JSON_MOST_DEPTH,
+                               .seen = work->seen.data,
+                               .decodes = true,
+                               .next_row = work->row_text.data},
+                      .bytes = work->row_text.data};
+    record_walk *walk = &rows.walk;
     TRY(make_row_room(work, &rows, error));
     size_t count = 0;
-    while (walk.at < text.size) {
-        record_span span = {.start = walk.at, .line = walk.newlines, .first_row = rows.count};
-        int32_t size_before = rows.size;
-        record_fault fault = json ? json_walk(&format, &walk, gather, &rows) : csv_walk(&format, &walk, gather, &rows);
-        span.end = walk.at;
+    while (walk->at < text.size) {
+        record_span span = {.start = walk->at, .line = walk->newlines, .first_row = rows.count};
+        uint8_t *first_byte = walk->next_row;
+        record_fault fault = json ? json_walk(&format, walk, gather, &rows) : csv_walk(&format, walk, gather, &rows);
+        span.end = walk->at;
         if (!fault && rows.count <= rows.room) {
             if ((count + 1) * sizeof span > work->spans.capacity)
                 TRY(buffer_reserve(&work->spans, (count + 1024) * sizeof span, error));
@@ -60,20 +67,23 @@ WALK kws_status walk_batch(record_index *self, marked_text text, bool json, kws_
         }
         if (!fault) {
             TRY(make_row_room(work, &rows, error));
-            walk.at = span.start;
-            walk.newlines = span.line;
+            walk->at = span.start;
+            walk->newlines = span.line;
         } else if (fault != FAULT_BLANK) {
-            bad_record bad = {span, fault, walk.detail};
+            bad_record bad = {span, fault, walk->detail};
             TRY(buffer_append(&work->bad, &bad, sizeof bad, error));
         }
         rows.count = span.first_row;
-        rows.size = size_before;
+        walk->next_row = first_byte;
     }
-    self->rows = (kws_rows){
-        .bytes = rows.bytes, .size = rows.size, .count = rows.count, .offsets = work->offsets.data, .offset_bits = 32};
+    self->rows = (kws_rows){.bytes = rows.bytes,
+                            .size = walk->next_row - rows.bytes,
+                            .count = rows.count,
+                            .offsets = work->offsets.data,
+                            .offset_bits = 32};
     work->records = work->spans.data;
     self->count = (int64_t)count;
-    self->lines = walk.newlines + (text.size && text.bytes[text.size - 1] != format.newline);
+    self->lines = walk->newlines + (text.size && text.bytes[text.size - 1] != format.newline);
     self->bad_count = (int64_t)(work->bad.size / sizeof(bad_record));
     return KWS_OK;
 }
