@@ -42,4 +42,10 @@ kwscan_internal = declare_dependency(
   dependencies: library_deps,
 )
 
+# A wheel holds the Python package and the command. Any other build installs the C library and the command.
+wheel = get_option('wheel')
+if not wheel
+  subdir('include')
+endif
+subdir('python')
 subdir('tests')

@@ -1,4 +1,5 @@
 // What a build without CUDA has in place of the GPU code. Every use of a GPU begins with gpu_enter, which fails here.
+#include "device/bits.h"
 #include "device/gpu.h"
 #include "device/records.h"
 #include "device/runtime.h"
@@ -86,5 +87,14 @@ void gpu_indexer_free(gpu_indexer *self) {
 
 kws_status gpu_index_records(gpu_indexer *self, const record_format *format, const void *text, int64_t size,
                              void *stream, gpu_index *index, kws_error *error) {
+    return absent(error);
+}
+
+kws_status gpu_shift_bits(uint8_t *to, const uint8_t *from, int64_t first, int64_t count, void *stream,
+                          kws_error *error) {
+    return absent(error);
+}
+
+kws_status gpu_widen_bits(uint8_t *to, const uint8_t *from, int64_t count, void *stream, kws_error *error) {
     return absent(error);
 }

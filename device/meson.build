@@ -36,6 +36,7 @@ nvcc_command += ['-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@']
 
 kernels = [
   'ac',
+  'bits',
   'chains',
   'characters',
   'engines',

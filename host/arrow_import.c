@@ -1,11 +1,11 @@
-// Reading Arrow arrays as rows, without copying.
+#include "host/arrow_import.h"
+
 #include <string.h>
 
 #include "automaton/rows.h"
 #include "device/runtime.h"
-#include "host/arrow_abi.h"
 
-static kws_status check_type(const struct ArrowSchema *schema, kws_error *error) {
+kws_status check_arrow_type(const struct ArrowSchema *schema, kws_error *error) {
     static const char *const formats[] = {"u", "U", "vu", "z", "Z", "vz"};
     if (schema->dictionary)
         return FAIL(error, KWS_ERROR_ARGUMENT, "the rows are dictionary-encoded (categorical): cast them to strings");
@@ -23,7 +23,7 @@ static kws_status describe(const struct ArrowSchema *schema, const struct ArrowA
                            kws_rows *rows, kws_error *error) {
     if (!schema || !array || !rows || !schema->release || !array->release || !schema->format)
         return FAIL(error, KWS_ERROR_ARGUMENT, "the Arrow array or its schema is NULL or released");
-    TRY(check_type(schema, error));
+    TRY(check_arrow_type(schema, error));
     bool has_views = schema->format[0] == 'v';
     int32_t bits = schema->format[0] == 'U' || schema->format[0] == 'Z' ? 64 : 32;
     *rows = (kws_rows){.offset_bits = bits, .memory = memory};

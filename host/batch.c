@@ -115,7 +115,7 @@ static bool shares_a_byte(const kws_rows *rows, batch part) {
     return part.first % 8 || (part.end % 8 && part.end < rows->count);
 }
 
-static void slice_bounded(kws_bounded *bounded, int64_t first) {
+void slice_bounded(kws_bounded *bounded, int64_t first) {
     if (bounded->capacity) {
         bounded->keyword_id += first * bounded->capacity;
         bounded->start += first * bounded->capacity;

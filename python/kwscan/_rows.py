@@ -1,0 +1,123 @@
+"""Taking rows from other libraries, and answering in their own types. No library is imported that isn't in use."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable
+from typing import Any, Protocol, TypeAlias
+
+from kwscan import _native
+from kwscan._results import Column
+
+_DLPACK_GPUS = (2, 13)  # CUDA's device and managed memory
+_DEFAULT_STREAM = 1  # DLPack's number for CUDA's default stream, on which we scan
+
+
+class ArrowArray(Protocol):
+    def __arrow_c_array__(self, requested_schema: Any = None) -> Any: ...
+
+
+class ArrowDeviceArray(Protocol):
+    def __arrow_c_device_array__(self, requested_schema: Any = None) -> Any: ...
+
+
+class ArrowStream(Protocol):
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+Rows: TypeAlias = (
+    str
+    | bytes
+    | Iterable[str | None]
+    | Iterable[bytes | None]
+    | ArrowArray
+    | ArrowDeviceArray
+    | ArrowStream
+    | tuple[Any, Any]
+)
+
+
+def _is_from(rows: object, library: str, *type_names: str) -> bool:
+    module = sys.modules.get(library)
+    return module is not None and any(isinstance(rows, getattr(module, name)) for name in type_names)
+
+
+def _is_pair(rows: Any) -> bool:
+    return (
+        len(rows) == 2 and rows[1] is not None and not isinstance(rows[1], str | bytes) and hasattr(rows[1], "__len__")
+    )
+
+
+def _lend_array(array: Any) -> object:
+    if hasattr(array, "__dlpack_device__") and array.__dlpack_device__()[0] in _DLPACK_GPUS:
+        return array.__dlpack__(stream=_DEFAULT_STREAM)  # the lender makes that stream wait for its own
+    try:
+        return memoryview(array)
+    except TypeError:
+        if not hasattr(array, "__dlpack__"):
+            raise TypeError(f"a (bytes, offsets) pair takes arrays, not {type(array).__name__}") from None
+    return array.__dlpack__()
+
+
+def _as_plain_strings(rows: Any) -> Any:
+    """Decodes categories, and takes a pandas column as Arrow data only if it is that already."""
+    if _is_from(rows, "pandas", "Series", "Index"):
+        if not _is_from(rows.array, "pandas.arrays", "ArrowExtensionArray"):
+            return rows.to_numpy(dtype=object, na_value=None)
+        rows = rows.array.__arrow_array__()
+    if _is_from(rows, "pyarrow", "Array", "ChunkedArray") and _is_from(rows.type, "pyarrow", "DictionaryType"):
+        return rows.cast(rows.type.value_type)
+    if _is_from(rows, "polars", "Series") and _is_from(rows.dtype, "polars", "Categorical", "Enum"):
+        return rows.cast(str)
+    return rows
+
+
+def import_rows(rows: Any) -> _native._Rows:
+    if type(rows) is list:
+        return _native.rows_from_iterator(iter(rows))
+    if isinstance(rows, (str, bytes)):
+        return _native.rows_from_value(rows)
+    if isinstance(rows, tuple) and _is_pair(rows):
+        return _native.rows_from_pair((_lend_array(rows[0]), _lend_array(rows[1])))
+    rows = _as_plain_strings(rows)
+    if hasattr(rows, "__arrow_c_device_array__"):
+        return _native.rows_from_array(rows.__arrow_c_device_array__())
+    if hasattr(rows, "__arrow_c_array__"):
+        return _native.rows_from_array(rows.__arrow_c_array__())
+    if hasattr(rows, "__arrow_c_stream__"):
+        return _native.rows_from_stream(rows.__arrow_c_stream__())
+    if not isinstance(rows, Iterable):
+        raise TypeError(f"rows must be text, a list, a series or Arrow data, not {type(rows).__name__}")
+    return _native.rows_from_iterator(iter(rows))
+
+
+def _as_pandas(rows: Any, values: Column) -> Any:
+    import numpy
+    import pandas
+
+    arrow_format, has_nulls = _native.describe_column(values._result, 0)
+    if arrow_format == "b" and has_nulls:
+        data: Any = pandas.arrays.BooleanArray(numpy.from_dlpack(values).copy(), numpy.array(rows.isna()))
+    elif arrow_format in "bl":
+        data = numpy.array(values)
+    elif _is_from(rows.array, "pandas.arrays", "ArrowExtensionArray") and "dictionary" not in str(rows.dtype):
+        data = rows.dtype.__from_arrow__(sys.modules["pyarrow"].chunked_array(values))
+    else:
+        data = pandas.array(values.to_pylist(), dtype=rows.dtype if rows.dtype == "string" else object)
+    return pandas.Series(data, index=rows.index, name=rows.name, dtype=data.dtype, copy=False)
+
+
+def answer_like(rows: Any, scanned: _native._Scanned) -> Any:
+    """A result that has a value for each row, in the form that the rows came in."""
+    if isinstance(rows, (str, bytes)):
+        return _native.read_values(scanned[0], 0, 0, 1)[0]
+    values = Column(scanned, 0)
+    if type(rows) is list:
+        return values
+    if _is_from(rows, "pandas", "Series"):
+        return _as_pandas(rows, values)
+    if _is_from(rows, "polars", "Series"):
+        return sys.modules["polars"].Series(values).alias(rows.name)
+    if _is_from(rows, "pyarrow", "Array", "ChunkedArray"):
+        return sys.modules["pyarrow"].array(values)
+    return values

@@ -1,0 +1,287 @@
+#include "python/native/jobs.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "device/bits.h"
+#include "host/batch.h"
+#include "host/redact.h"
+#include "host/scanner.h"
+
+typedef kws_status (*chunk_scan)(const request *asked, const kws_rows *chunk, int64_t first_row, void *output,
+                                 kws_error *error);
+
+static kws_status scan_chunks(const request *asked, chunk_scan scan, void *output, kws_error *error) {
+    for (int64_t i = 0, first_row = 0; i < chunk_count(asked->rows); first_row += chunk_at(asked->rows, i++)->count) {
+        if (i && asked->should_stop(asked->stop_context))
+            return FAIL(error, KWS_ERROR_STOPPED, "the scan was stopped");
+        kws_error own;
+        kws_status status = scan(asked, chunk_at(asked->rows, i), first_row, output, &own);
+        if (first_row && (status == KWS_ERROR_ROWS || status == KWS_ERROR_LIMIT))
+            return FAIL(error, status, "in the chunk that starts at row %" PRId64 ", %s", first_row, own.message);
+        if (status != KWS_OK)
+            return FAIL(error, status, "%s", own.message);
+    }
+    return KWS_OK;
+}
+
+static bool is_on_host(const request *asked) {
+    return asked->rows->device == ON_HOST;
+}
+
+// ---- Bitmaps ----
+
+// Sets bits of `to`, which were zeros, from bit `at` on. With `from` NULL, it sets them all.
+static void merge_bits(uint8_t *to, int64_t at, const uint8_t *from, int64_t first, int64_t count) {
+    for (int64_t done = 0; done < count; done += 8) {
+        int width = (int)MIN(count - done, 8), shift = (int)(at % 8);
+        unsigned bits = from ? byte_of_bits(from, first + done, width) : 0xffU >> (8 - width);
+        uint8_t *byte = to + (at + done) / 8;
+        byte[0] |= bits << shift;
+        if (shift + width > 8)
+            byte[1] |= bits >> (8 - shift);
+    }
+}
+
+static kws_status copy_validity(const source *rows, result *made, kws_error *error) {
+    if (!rows->has_nulls)
+        return KWS_OK;
+    int64_t size = divide_up(rows->count, 8);
+    TRY(result_allocate(made, size, (void **)&made->validity, error));
+    if (rows->device != ON_HOST) {
+        made->null_count = -1;
+        const kws_rows *chunk = chunk_at(rows, 0);
+        return gpu_shift_bits(made->validity, chunk->validity, chunk->validity_offset, chunk->count, NULL, error);
+    }
+    memset(made->validity, 0, size);
+    for (int64_t i = 0, at = 0; i < chunk_count(rows); at += chunk_at(rows, i++)->count) {
+        const kws_rows *chunk = chunk_at(rows, i);
+        merge_bits(made->validity, at, chunk->validity, chunk->validity_offset, chunk->count);
+    }
+    made->null_count = rows->count;
+    for (int64_t i = 0; i < size; i++)
+        made->null_count -= __builtin_popcount(made->validity[i]);
+    return KWS_OK;
+}
+
+// ---- Events ----
+
+static kws_status find_in_chunk(const request *asked, const kws_rows *chunk, int64_t first_row, void *list,
+                                kws_error *error) {
+    const event_outlet outlet = {.list = list};
+    return scanner_find(asked->scanner, chunk, first_row, scanner_offsets(asked->scanner), &outlet, error);
+}
+
+static kws_status find_on_host(const request *asked, result *made, kws_error *error) {
+    event_list list = {0};
+    kws_status status = event_list_reserve(&list, 1, error);
+    if (status == KWS_OK)
+        status = scan_chunks(asked, find_in_chunk, &list, error);
+    made->length = list.events.count;
+    result_adopt(made, "row", TYPE_INT64, list.events.row);
+    result_adopt(made, "keyword_id", TYPE_INT32, list.events.keyword_id);
+    result_adopt(made, "start", TYPE_INT32, list.events.start);
+    result_adopt(made, "end", TYPE_INT32, list.events.end);
+    return status;
+}
+
+static kws_status add_copy(result *made, const char *name, value_type type, const void *values, kws_error *error) {
+    void *copy = NULL;
+    TRY(result_add(made, name, type, false, &copy, error));
+    return gpu_copy(copy, values, made->length * value_bits(type) / 8, NULL, error);
+}
+
+static kws_status find_on_gpu(const request *asked, result *made, kws_error *error) {
+    kws_events events;
+    TRY(kws_find(asked->scanner, chunk_at(asked->rows, 0), &events, error));
+    made->length = events.count;
+    TRY(add_copy(made, "row", TYPE_INT64, events.row, error));
+    TRY(add_copy(made, "keyword_id", TYPE_INT32, events.keyword_id, error));
+    TRY(add_copy(made, "start", TYPE_INT32, events.start, error));
+    return add_copy(made, "end", TYPE_INT32, events.end, error);
+}
+
+static const char *unit_name(const request *asked) {
+    return scanner_offsets(asked->scanner) == KWS_OFFSETS_CHARS ? "chars" : "bytes";
+}
+
+static kws_status find(const request *asked, result *made, kws_error *error) {
+    made->unit = unit_name(asked);
+    return is_on_host(asked) ? find_on_host(asked, made, error) : find_on_gpu(asked, made, error);
+}
+
+static kws_status bound_chunk(const request *asked, const kws_rows *chunk, int64_t first_row, void *output,
+                              kws_error *error) {
+    kws_bounded part = *(const kws_bounded *)output;
+    slice_bounded(&part, first_row);
+    return kws_find_bounded(asked->scanner, chunk, &part, error);
+}
+
+// Slots that get no event hold -1.
+static kws_status add_slots(result *made, const char *name, int32_t **slots, kws_error *error) {
+    TRY(result_add(made, name, TYPE_INT32, true, (void **)slots, error));
+    size_t size = made->length * made->capacity * sizeof **slots;
+    if (made->device != ON_HOST)
+        return gpu_fill(*slots, 0xff, size, NULL, error);
+    memset(*slots, 0xff, size);
+    return KWS_OK;
+}
+
+static kws_status find_bounded(const request *asked, result *made, kws_error *error) {
+    if (asked->capacity < 0 || asked->capacity > MIN(INT32_MAX, INT64_MAX / 64 / MAX(made->length, 1)))
+        return FAIL(error, KWS_ERROR_ARGUMENT, "capacity must be from 0 to %d", INT32_MAX);
+    made->unit = unit_name(asked);
+    made->capacity = asked->capacity;
+    kws_bounded bounded = {.capacity = asked->capacity};
+    TRY(result_add(made, "count", TYPE_INT64, false, (void **)&bounded.count, error));
+    TRY(result_add(made, "code", TYPE_UINT8, false, (void **)&bounded.code, error));
+    TRY(add_slots(made, "keyword_id", &bounded.keyword_id, error));
+    TRY(add_slots(made, "start", &bounded.start, error));
+    TRY(add_slots(made, "end", &bounded.end, error));
+    return scan_chunks(asked, bound_chunk, &bounded, error);
+}
+
+// ---- Contains and counts ----
+
+typedef struct mask_output {
+    kws_rule *rule;
+    uint8_t *bits;
+    buffer shifted; // for a chunk that starts within a byte
+} mask_output;
+
+static kws_status mask_chunk(const request *asked, const kws_rows *chunk, int64_t first_row, void *output,
+                             kws_error *error) {
+    mask_output *mask = output;
+    if (first_row % 8 == 0)
+        return kws_contains(asked->scanner, chunk, mask->rule, mask->bits + first_row / 8, error);
+    TRY(buffer_reserve(&mask->shifted, divide_up(chunk->count, 8), error));
+    TRY(kws_contains(asked->scanner, chunk, mask->rule, mask->shifted.data, error));
+    int64_t first_byte = divide_up(first_row, 8);
+    memset(mask->bits + first_byte, 0, divide_up(first_row + chunk->count, 8) - first_byte);
+    merge_bits(mask->bits, first_row, mask->shifted.data, 0, chunk->count);
+    return KWS_OK;
+}
+
+static kws_status contains(const request *asked, result *made, kws_error *error) {
+    mask_output mask = {0};
+    TRY(result_add(made, "contains", TYPE_BIT, false, (void **)&mask.bits, error));
+    TRY(copy_validity(asked->rows, made, error));
+    if (asked->text)
+        TRY(kws_rule_parse(asked->dictionary, asked->text, &mask.rule, error));
+    kws_status status = scan_chunks(asked, mask_chunk, &mask, error);
+    if (status == KWS_OK && mask.rule) // queued work may still need the rule
+        status = kws_scanner_wait(asked->scanner, error);
+    kws_rule_free(mask.rule);
+    buffer_free(&mask.shifted);
+    return status;
+}
+
+static kws_status count_rows_of_chunk(const request *asked, const kws_rows *chunk, int64_t first_row, void *counts,
+                                      kws_error *error) {
+    return kws_count_by_row(asked->scanner, chunk, (int64_t *)counts + first_row, error);
+}
+
+static kws_status count_by_row(const request *asked, result *made, kws_error *error) {
+    void *counts = NULL;
+    TRY(result_add(made, "events", TYPE_INT64, false, &counts, error));
+    return scan_chunks(asked, count_rows_of_chunk, counts, error);
+}
+
+typedef struct tally {
+    int64_t *totals;
+    buffer counts; // of one chunk
+} tally;
+
+static kws_status tally_keywords(const request *asked, const kws_rows *chunk, int64_t Py_UNUSED(first_row),
+                                 void *output, kws_error *error) {
+    tally *self = output;
+    int32_t keywords = kws_keyword_count(asked->dictionary);
+    TRY(buffer_reserve(&self->counts, keywords * sizeof(int64_t), error));
+    int64_t *counts = self->counts.data;
+    TRY(kws_count_by_keyword(asked->scanner, chunk, counts, error));
+    for (int32_t i = 0; i < keywords; i++)
+        self->totals[i] += counts[i];
+    return KWS_OK;
+}
+
+static kws_status count_by_keyword(const request *asked, result *made, kws_error *error) {
+    tally sum = {0};
+    made->length = kws_keyword_count(asked->dictionary);
+    TRY(result_add(made, "events", TYPE_INT64, false, (void **)&sum.totals, error));
+    if (!is_on_host(asked))
+        return kws_count_by_keyword(asked->scanner, chunk_at(asked->rows, 0), sum.totals, error);
+    memset(sum.totals, 0, made->length * sizeof *sum.totals);
+    kws_status status = scan_chunks(asked, tally_keywords, &sum, error);
+    buffer_free(&sum.counts);
+    return status;
+}
+
+static kws_status tally_rows(const request *asked, const kws_rows *chunk, int64_t Py_UNUSED(first_row), void *output,
+                             kws_error *error) {
+    tally *self = output;
+    TRY(buffer_reserve(&self->counts, chunk->count * sizeof(int64_t), error));
+    int64_t *counts = self->counts.data, total = 0;
+    TRY(kws_count_by_row(asked->scanner, chunk, counts, error));
+    for (int64_t row = 0; row < chunk->count; row++)
+        total += counts[row];
+    *self->totals += total;
+    return KWS_OK;
+}
+
+static kws_status count_all(const request *asked, result *made, kws_error *error) {
+    tally sum = {0};
+    made->length = 1;
+    TRY(result_add(made, "events", TYPE_INT64, false, (void **)&sum.totals, error));
+    if (!is_on_host(asked))
+        return kws_find_into(asked->scanner, chunk_at(asked->rows, 0), &(kws_events){0}, sum.totals, error);
+    *sum.totals = 0;
+    kws_status status = scan_chunks(asked, tally_rows, &sum, error);
+    buffer_free(&sum.counts);
+    return status;
+}
+
+// ---- Redaction ----
+
+static kws_status redact_chunk(const request *asked, const kws_rows *chunk, int64_t Py_UNUSED(first_row), void *output,
+                               kws_error *error) {
+    return append_redacted(output, asked->scanner, asked->dictionary, chunk, asked->text, error);
+}
+
+static kws_status redact(const request *asked, result *made, kws_error *error) {
+    if (!is_on_host(asked))
+        return FAIL(error, KWS_ERROR_ARGUMENT, "redact takes only rows in host memory");
+    TRY(copy_validity(asked->rows, made, error));
+    redacted_rows rows = {0};
+    kws_status status = redact_chunk(asked, &(kws_rows){0}, 0, &rows, error); // so that even no chunks give buffers
+    if (status == KWS_OK)
+        status = scan_chunks(asked, redact_chunk, &rows, error);
+    event_list_free(&rows.runs);
+    result_adopt(made, "redacted", asked->rows->is_text ? TYPE_TEXT : TYPE_BINARY, rows.bytes.data);
+    made->columns[0].offsets = made->blocks[made->block_count++].data = rows.offsets.data;
+    return status;
+}
+
+job_function find_job(const char *name) {
+    static const struct {
+        const char *name;
+        job_function job;
+    } jobs[] = {{"find", find},       {"contains", contains},         {"bounded", find_bounded},
+                {"count", count_all}, {"count by row", count_by_row}, {"count by keyword", count_by_keyword},
+                {"redact", redact}};
+    for (size_t i = 0; i < COUNT_OF(jobs); i++)
+        if (strcmp(jobs[i].name, name) == 0)
+            return jobs[i].job;
+    return NULL;
+}
+
+kws_status run_request(job_function job, const request *asked, result *made, kws_error *error) {
+    if (is_on_host(asked))
+        return job(asked, made, error);
+    int previous = 0;
+    TRY(gpu_enter(asked->rows->device, &previous, error));
+    kws_status status = job(asked, made, error);
+    kws_status queued = kws_scanner_wait(asked->scanner, status == KWS_OK ? error : NULL);
+    gpu_leave(previous);
+    return status == KWS_OK ? queued : status;
+}

@@ -1,0 +1,291 @@
+#include "python/native/source.h"
+
+#include <dlpack/dlpack.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/arrow_import.h"
+
+#define ROWS_BETWEEN_SIGNALS 65536
+
+static void release_source(void *object) {
+    source *self = object;
+    PyObject *type, *value, *traceback; // lenders may run Python code, which must not see an exception in flight
+    PyErr_Fetch(&type, &value, &traceback);
+    struct ArrowArray *arrays = self->arrays.data;
+    for (size_t i = 0; i < self->arrays.size / sizeof *arrays; i++)
+        arrays[i].release(&arrays[i]);
+    for (size_t i = 0; i < COUNT_OF(self->views); i++)
+        PyBuffer_Release(&self->views[i]);
+    Py_XDECREF(self->lenders);
+    PyErr_Restore(type, value, traceback);
+    buffer_free(&self->chunks);
+    buffer_free(&self->arrays);
+    buffer_free(&self->bytes);
+    buffer_free(&self->offsets);
+    buffer_free(&self->validity);
+    free(self);
+}
+
+// A filler that fails has either filled `error` or set a Python exception.
+typedef kws_status (*source_filler)(source *self, PyObject *input, kws_error *error);
+
+static PyObject *make_source(source_filler fill, PyObject *input) {
+    source *self = calloc(1, sizeof *self);
+    if (!self)
+        return PyErr_NoMemory();
+    self->device = ON_HOST;
+    self->lenders = Py_NewRef(input);
+    kws_error error = {0};
+    if (fill(self, input, &error) != KWS_OK) {
+        release_source(self);
+        bool is_type = error.status == KWS_ERROR_ARGUMENT && !PyErr_Occurred();
+        return is_type ? PyErr_Format(PyExc_TypeError, "%s", error.message) : raise_error(&error);
+    }
+    int is_text = self->is_text, device = self->device;
+    return Py_BuildValue("Nii", wrap(self, SOURCE_CAPSULE, release_source), is_text, device);
+}
+
+static kws_status add_chunk(source *self, const kws_rows *rows, kws_error *error) {
+    self->count += rows->count;
+    self->has_nulls |= rows->validity != NULL;
+    return buffer_append(&self->chunks, rows, sizeof *rows, error);
+}
+
+// ---- Python objects ----
+
+static kws_status add_own_rows(source *self, const void *bytes, int64_t size, kws_error *error) {
+    const kws_rows rows = {.bytes = bytes,
+                           .size = size,
+                           .count = (int64_t)(self->offsets.size / sizeof(int64_t)) - 1,
+                           .offsets = self->offsets.data,
+                           .offset_bits = 64,
+                           .validity = self->has_nulls ? self->validity.data : NULL};
+    return add_chunk(self, &rows, error);
+}
+
+static kws_status fill_from_value(source *self, PyObject *value, kws_error *error) {
+    Py_ssize_t size = 0;
+    const char *bytes = text_of(value, "row", 0, &size);
+    if (!bytes)
+        return KWS_ERROR_ARGUMENT;
+    self->is_text = PyUnicode_Check(value);
+    TRY(buffer_append(&self->offsets, (int64_t[]){0, size}, 2 * sizeof(int64_t), error));
+    return add_own_rows(self, bytes, size, error);
+}
+
+// `kinds` gains 1 for a str and 2 for bytes.
+static kws_status copy_row(source *self, PyObject *value, Py_ssize_t row, int *kinds, kws_error *error) {
+    if (row % 8 == 0)
+        TRY(buffer_append(&self->validity, "", 1, error));
+    if (value == Py_None) {
+        self->has_nulls = true;
+    } else {
+        Py_ssize_t size = 0;
+        const char *bytes = text_of(value, "row", row, &size);
+        if (!bytes)
+            return KWS_ERROR_ARGUMENT;
+        *kinds |= PyUnicode_Check(value) ? 1 : 2;
+        if (*kinds == 3)
+            return FAIL(error, KWS_ERROR_ARGUMENT, "row %zd mixes str and bytes with the rows before it", row);
+        TRY(buffer_append(&self->bytes, bytes, size, error));
+        ((uint8_t *)self->validity.data)[row / 8] |= 1 << row % 8;
+    }
+    if (row % ROWS_BETWEEN_SIGNALS == ROWS_BETWEEN_SIGNALS - 1 && PyErr_CheckSignals() < 0)
+        return KWS_ERROR_STOPPED;
+    return buffer_append(&self->offsets, &(int64_t){(int64_t)self->bytes.size}, sizeof(int64_t), error);
+}
+
+// The rows are copied, since other threads may change the objects' container during the scan.
+static kws_status fill_from_iterator(source *self, PyObject *iterator, kws_error *error) {
+    if (!PyIter_Check(iterator))
+        return FAIL(error, KWS_ERROR_ARGUMENT, "the rows are not an iterator");
+    TRY(buffer_append(&self->offsets, &(int64_t){0}, sizeof(int64_t), error));
+    int kinds = 0;
+    PyObject *value;
+    for (Py_ssize_t row = 0; (value = PyIter_Next(iterator)); row++) {
+        kws_status status = copy_row(self, value, row, &kinds, error);
+        Py_DECREF(value);
+        TRY(status);
+    }
+    self->is_text = kinds != 2;
+    return PyErr_Occurred() ? KWS_ERROR_STOPPED
+                            : add_own_rows(self, self->bytes.data, (int64_t)self->bytes.size, error);
+}
+
+// ---- Arrow ----
+
+static bool has_null_type(const struct ArrowSchema *schema) {
+    return schema->release && strcmp(schema->format, "n") == 0;
+}
+
+// Libraries give the null type to a column with no values. Zeros serve as its offsets and as its validity.
+static kws_status add_null_rows(source *self, int64_t count, kws_error *error) {
+    self->offsets.data = calloc(MAX(count, 0) + 1, sizeof(int64_t));
+    if (!self->offsets.data)
+        return OUT_OF_MEMORY(error);
+    self->is_text = true;
+    const void *zeros = self->offsets.data;
+    return add_chunk(self, &(kws_rows){.count = count, .offsets = zeros, .offset_bits = 64, .validity = zeros}, error);
+}
+
+static bool holds_text(const struct ArrowSchema *schema) {
+    return strpbrk(schema->format, "uU");
+}
+
+static kws_status fill_from_array(source *self, PyObject *capsules, kws_error *error) {
+    PyObject *schema_capsule, *array_capsule;
+    if (!PyArg_Parse(capsules, "(OO)", &schema_capsule, &array_capsule))
+        return KWS_ERROR_ARGUMENT;
+    bool names_device = PyCapsule_IsValid(array_capsule, "arrow_device_array");
+    const struct ArrowSchema *schema = PyCapsule_GetPointer(schema_capsule, "arrow_schema");
+    void *array =
+        schema ? PyCapsule_GetPointer(array_capsule, names_device ? "arrow_device_array" : "arrow_array") : NULL;
+    if (!array)
+        return KWS_ERROR_ARGUMENT;
+    if (has_null_type(schema))
+        return add_null_rows(self, ((const struct ArrowArray *)array)->length, error);
+    kws_rows rows;
+    if (names_device) {
+        PyThreadState *thread = PyEval_SaveThread();
+        kws_status status = kws_rows_from_arrow_device(schema, array, NULL, &rows, error);
+        PyEval_RestoreThread(thread);
+        TRY(status);
+        if (rows.memory == KWS_MEMORY_DEVICE)
+            self->device = (int)MAX(((const struct ArrowDeviceArray *)array)->device_id, 0);
+    } else {
+        TRY(kws_rows_from_arrow(schema, array, &rows, error));
+    }
+    self->is_text = holds_text(schema);
+    return add_chunk(self, &rows, error);
+}
+
+static kws_status stream_failure(struct ArrowArrayStream *stream, kws_error *error) {
+    const char *reason = stream->get_last_error(stream);
+    return FAIL(error, KWS_ERROR_IO, "the Arrow stream failed: %s", reason ? reason : "it gave no reason");
+}
+
+static kws_status read_stream(source *self, struct ArrowArrayStream *stream, const struct ArrowSchema *schema,
+                              kws_error *error) {
+    kws_rows rows;
+    if (!has_null_type(schema))
+        TRY(check_arrow_type(schema, error));
+    self->is_text = holds_text(schema);
+    for (int64_t count = 0;;) {
+        TRY(buffer_reserve(&self->arrays, self->arrays.size + sizeof(struct ArrowArray), error));
+        struct ArrowArray *array = (struct ArrowArray *)((char *)self->arrays.data + self->arrays.size);
+        if (stream->get_next(stream, array))
+            return stream_failure(stream, error);
+        if (!array->release)
+            return has_null_type(schema) ? add_null_rows(self, count, error) : KWS_OK;
+        self->arrays.size += sizeof *array;
+        count += array->length;
+        if (!has_null_type(schema)) {
+            TRY(kws_rows_from_arrow(schema, array, &rows, error));
+            TRY(add_chunk(self, &rows, error));
+        }
+    }
+}
+
+static kws_status fill_from_stream(source *self, PyObject *capsule, kws_error *error) {
+    struct ArrowArrayStream *stream = PyCapsule_GetPointer(capsule, "arrow_array_stream");
+    if (!stream || !stream->release)
+        return FAIL(error, KWS_ERROR_ARGUMENT, "the Arrow stream has been consumed");
+    struct ArrowSchema schema;
+    if (stream->get_schema(stream, &schema))
+        return stream_failure(stream, error);
+    kws_status status = read_stream(self, stream, &schema, error);
+    schema.release(&schema);
+    return status;
+}
+
+// ---- A pair of arrays, each a DLPack capsule or an object with the buffer protocol ----
+
+typedef struct flat_array {
+    const void *data;
+    int64_t length;
+    int item_bits;
+    bool is_flat, is_signed_integer;
+    int device;
+} flat_array;
+
+static kws_status read_tensor(const DLTensor *tensor, flat_array *array, kws_error *error) {
+    DLDeviceType type = tensor->device.device_type;
+    bool on_gpu = type == kDLCUDA || type == kDLCUDAManaged;
+    if (!on_gpu && type != kDLCPU && type != kDLCUDAHost)
+        return FAIL(error, KWS_ERROR_ARGUMENT, "the rows are on DLPack device type %d, not on the CPU or CUDA", type);
+    int64_t length = tensor->ndim == 1 ? tensor->shape[0] : 0;
+    *array = (flat_array){.data = tensor->data ? (const char *)tensor->data + tensor->byte_offset : NULL,
+                          .length = length,
+                          .item_bits = tensor->dtype.bits * tensor->dtype.lanes,
+                          .is_flat = tensor->ndim == 1 && (length < 2 || !tensor->strides || tensor->strides[0] == 1),
+                          .is_signed_integer = tensor->dtype.code == kDLInt,
+                          .device = on_gpu ? tensor->device.device_id : ON_HOST};
+    return KWS_OK;
+}
+
+static kws_status read_array(PyObject *object, Py_buffer *view, flat_array *array, kws_error *error) {
+    if (PyCapsule_IsValid(object, "dltensor"))
+        return read_tensor(&((const DLManagedTensor *)PyCapsule_GetPointer(object, "dltensor"))->dl_tensor, array,
+                           error);
+    if (PyObject_GetBuffer(object, view, PyBUF_RECORDS_RO) < 0)
+        return KWS_ERROR_ARGUMENT;
+    const char *format = view->format + strspn(view->format, "@=<");
+    *array = (flat_array){.data = view->buf,
+                          .length = view->len / MAX(view->itemsize, 1),
+                          .item_bits = (int)view->itemsize * 8,
+                          .is_flat = view->ndim == 1 && PyBuffer_IsContiguous(view, 'C'),
+                          .is_signed_integer = strlen(format) == 1 && strchr("ilq", *format),
+                          .device = ON_HOST};
+    return KWS_OK;
+}
+
+static kws_status fill_from_pair(source *self, PyObject *pair, kws_error *error) {
+    PyObject *first, *second;
+    if (!PyArg_Parse(pair, "(OO)", &first, &second))
+        return KWS_ERROR_ARGUMENT;
+    flat_array bytes, offsets;
+    TRY(read_array(first, &self->views[0], &bytes, error));
+    TRY(read_array(second, &self->views[1], &offsets, error));
+    if (!bytes.is_flat || bytes.item_bits != 8)
+        return FAIL(error, KWS_ERROR_ARGUMENT, "the bytes must be a contiguous one-dimensional array of uint8");
+    if (!offsets.is_flat || !offsets.is_signed_integer || (offsets.item_bits != 32 && offsets.item_bits != 64))
+        return FAIL(error, KWS_ERROR_ARGUMENT,
+                    "the offsets must be a contiguous one-dimensional array of int32 or int64");
+    if (bytes.device != offsets.device)
+        return FAIL(error, KWS_ERROR_ROWS, "the bytes and the offsets are on different devices");
+    self->device = bytes.device;
+    const kws_rows rows = {.bytes = bytes.data,
+                           .size = bytes.length,
+                           .count = MAX(offsets.length - 1, 0),
+                           .offsets = offsets.data,
+                           .offset_bits = offsets.item_bits,
+                           .memory = bytes.device == ON_HOST ? KWS_MEMORY_HOST : KWS_MEMORY_DEVICE};
+    return add_chunk(self, &rows, error);
+}
+
+static PyObject *rows_from_value(PyObject *Py_UNUSED(module), PyObject *value) {
+    return make_source(fill_from_value, value);
+}
+
+static PyObject *rows_from_iterator(PyObject *Py_UNUSED(module), PyObject *iterator) {
+    return make_source(fill_from_iterator, iterator);
+}
+
+static PyObject *rows_from_array(PyObject *Py_UNUSED(module), PyObject *capsules) {
+    return make_source(fill_from_array, capsules);
+}
+
+static PyObject *rows_from_stream(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    return make_source(fill_from_stream, capsule);
+}
+
+static PyObject *rows_from_pair(PyObject *Py_UNUSED(module), PyObject *pair) {
+    return make_source(fill_from_pair, pair);
+}
+
+PyMethodDef source_functions[] = {
+    {"rows_from_value", rows_from_value, METH_O, NULL}, {"rows_from_iterator", rows_from_iterator, METH_O, NULL},
+    {"rows_from_array", rows_from_array, METH_O, NULL}, {"rows_from_stream", rows_from_stream, METH_O, NULL},
+    {"rows_from_pair", rows_from_pair, METH_O, NULL},   {NULL, NULL, 0, NULL},
+};
