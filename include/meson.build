@@ -17,5 +17,6 @@ static_kwscan = static_library('kwscan', public_object, install: true)
 install_headers('kwscan.h')
 import('pkgconfig').generate(
   shared_kwscan,
+  libraries_private: library_deps,
   description: 'Scans rows for keyword lists, on a GPU or the CPU',
 )

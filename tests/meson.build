@@ -4,7 +4,7 @@ if not criterion.found()
 endif
 
 # The C tests are one program that reads no file of the project, so it can be copied to a machine with a GPU.
-unit_sources = files(
+support_sources = files(
   'support/checker.c',
   'support/generate.c',
   'support/layout.c',
@@ -15,12 +15,15 @@ unit_sources = files(
   'support/random.c',
   'support/reading.c',
   'support/results.c',
+)
+unit_sources = support_sources + files(
   'unit/buffer.c',
   'unit/cases.c',
   'unit/edges.c',
   'unit/inputs.c',
   'unit/properties.c',
   'unit/records.c',
+  'unit/scanner.c',
 )
 unit_sources += custom_target(
   input: ['embed_cases.py', 'cases.jsonl'],
@@ -36,6 +39,7 @@ endif
 unit = executable('unit', unit_sources, dependencies: unit_deps)
 # Without abort_on_error, Criterion lets a test that leaks pass. --verbose shows the skips.
 test('unit', unit, args: ['--verbose'], env: {'ASAN_OPTIONS': 'abort_on_error=1'}, timeout: 900)
+subdir('simulated_gpu')
 
 # pytest comes from the environment that tools/setup makes.
 pytest = find_program(meson.project_source_root() / '.venv/bin/pytest', 'pytest', required: get_option('tests'))

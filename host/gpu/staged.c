@@ -6,7 +6,8 @@
 #include "host/system.h"
 
 // The card holds up to this many events of a batch. A denser batch is scanned again for each further part.
-#define FEWEST_EVENTS (1 << 16)
+#define FEWEST_EVENTS (1 << 10)
+#define USUAL_EVENTS (1 << 16)
 #define MOST_EVENTS (1 << 22)
 #define EVENTS_A_PIECE ((int64_t)(STAGE_PIECE_BYTES / EVENT_BYTES))
 #define ALIGNMENT 256
@@ -103,11 +104,22 @@ static kws_status download_events(staged_scanner *self, const kws_events *device
     return KWS_OK;
 }
 
+// A card that is nearly full holds fewer events at a time.
+static kws_status reserve_events(staged_scanner *self, int64_t wanted, kws_error *error) {
+    for (;;) {
+        int64_t events = MIN(wanted, MOST_EVENTS >> self->refusals);
+        kws_status status = reserve(&self->results, ALIGNMENT + events * (int64_t)EVENT_BYTES, error);
+        if (status != KWS_ERROR_DEVICE_MEMORY || events <= FEWEST_EVENTS)
+            return status;
+        self->refusals++;
+    }
+}
+
 static kws_status find_events(staged_scanner *self, scan_job *job, const event_outlet *outlet, kws_error *error) {
-    int64_t done = 0, total = FEWEST_EVENTS;
+    int64_t done = 0, total = USUAL_EVENTS;
     kws_stats counted = self->stats;
     for (bool first = true; first || done < total; first = false) {
-        TRY(reserve(&self->results, ALIGNMENT + MIN(total - done, MOST_EVENTS) * (int64_t)EVENT_BYTES, error));
+        TRY(reserve_events(self, total - done, error));
         int64_t room = (int64_t)((self->results.capacity - ALIGNMENT) / EVENT_BYTES) / 64 * 64;
         job->total = self->results.data;
         job->room = events_in((char *)self->results.data + ALIGNMENT, room);
@@ -204,6 +216,8 @@ kws_status staged_scan(staged_scanner *self, const staged_setup *setup, const sc
     int previous = 0;
     TRY(gpu_enter(setup->options->device_index, &previous, error));
     kws_status status = scan(self, setup, job, outlet, error);
+    if (status != KWS_OK && self->stage.stream) // nothing may still be running when the batch is tried again
+        (void)gpu_stream_wait(self->stage.stream, NULL);
     gpu_leave(previous);
     return status;
 }

@@ -12,6 +12,7 @@ typedef struct staged_scanner {
     gpu_scanner *scanner;
     gpu_buffer rows, results;
     buffer landing; // for results that cannot go straight into the caller's arrays
+    int refusals;   // of room for events
     kws_stats stats;
 } staged_scanner;
 

@@ -4,6 +4,7 @@
 #include <dlpack/dlpack.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

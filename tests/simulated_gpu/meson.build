@@ -1,0 +1,15 @@
+simulated = ['enter', 'leave', 'reserve', 'release', 'stream_new', 'stream_free', 'stream_wait', 'copy']
+simulated += ['matcher_new', 'matcher_free', 'scanner_new', 'scanner_free', 'scan', 'wait']
+wraps = []
+foreach name : simulated
+  wraps += '-Wl,--wrap=gpu_' + name
+endforeach
+
+simulated_gpu = executable(
+  'simulated_gpu',
+  ['simulator.c', 'staging.c'],
+  objects: unit.extract_objects(support_sources),
+  dependencies: unit_deps,
+  link_args: wraps,
+)
+test('simulated_gpu', simulated_gpu, env: {'ASAN_OPTIONS': 'abort_on_error=1'}, timeout: 900)
