@@ -23,6 +23,7 @@ includes = include_directories('.', 'include')
 library_sources = []
 library_deps = [dependency('threads'), cc.find_library('m')]
 
+subdir('tools/unicode')
 subdir('automaton')
 subdir('device')
 subdir('host')

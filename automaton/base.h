@@ -7,11 +7,13 @@
 
 #include "kwscan.h"
 
-// SHARED marks an inline function that runs on the CPU and on the GPU.
+// SHARED marks an inline function that runs on the CPU and on the GPU. SHARED_RARE keeps one out of its callers' loops.
 #ifdef __CUDACC__
 #define SHARED static __host__ __device__ __forceinline__
+#define SHARED_RARE [[maybe_unused]] static __host__ __device__ __noinline__
 #else
 #define SHARED static inline
+#define SHARED_RARE static __attribute__((noinline, unused))
 #endif
 
 // Goes before a loop whose indexes must be constants for a GPU to keep its arrays in registers.

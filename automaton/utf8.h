@@ -50,7 +50,8 @@ SHARED const uint8_t *utf8_character_start(const uint8_t *begin, const uint8_t *
     return lead < at && lead + utf8_decode(lead, end, &code) > at ? lead : at;
 }
 
-// Encodes a code point as the bytes of one word, lowest first, and gives their number.
+// Encodes a code point as the bytes of one word, lowest first, and gives their number. An invalid byte's code
+// takes four, so that two of them side by side never read as a character.
 SHARED uint32_t utf8_pack(uint32_t code, uint32_t *bytes) {
     uint32_t three = (code >> 12 & 0x3f) | (code >> 6 & 0x3f) << 8 | (code & 0x3f) << 16;
     if (code < 0x800) {

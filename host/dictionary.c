@@ -3,10 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "automaton/forms.h"
 #include "host/gpu/tables.h"
+#include "host/options.h"
 
 struct kws_builder {
-    keyword_list keywords;
+    keyword_list keywords, allowed;
 };
 
 const char *kws_version(void) {
@@ -20,34 +22,58 @@ kws_status kws_builder_new(kws_builder **builder, kws_error *error) {
 
 kws_status kws_builder_add(kws_builder *builder, const char *keyword, size_t length, const char *label,
                            uint32_t options, kws_error *error) {
-    if (options)
-        return FAIL(error, KWS_ERROR_ARGUMENT, "unknown keyword options %#x", options);
+    TRY(options_check(options, error));
     return keyword_list_add(&builder->keywords, keyword, length, label, options, error);
+}
+
+kws_status kws_builder_allow(kws_builder *builder, const char *phrase, size_t length, uint32_t options,
+                             kws_error *error) {
+    TRY(options_check(options, error));
+    if (length > KWS_MAX_KEYWORD_BYTES)
+        return FAIL(error, KWS_ERROR_LIMIT, "an allowed phrase has %zu bytes, past the limit of 64 KiB", length);
+    return keyword_list_add(&builder->allowed, phrase, length, NULL, options, error);
+}
+
+kws_status dictionary_new(kws_dictionary **made, kws_error *error) {
+    *made = calloc(1, sizeof **made);
+    if (!*made)
+        return OUT_OF_MEMORY(error);
+    (*made)->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    return KWS_OK;
+}
+
+static phrase_list phrases_of(const keyword_list *list) {
+    return (phrase_list){store_strings(&list->texts), list->options.data};
+}
+
+kws_status compile_lists(matcher *compiled, const keyword_list *keywords, const keyword_list *allowed, kws_match match,
+                         kws_error *error) {
+    return matcher_init(compiled, phrases_of(keywords), keywords->label_ids.data, phrases_of(allowed), match, error);
 }
 
 kws_status kws_builder_compile(kws_builder *builder, kws_match match, kws_dictionary **dictionary, kws_error *error) {
     *dictionary = NULL;
-    if (match != KWS_MATCH_ALL)
+    if ((unsigned)match > KWS_MATCH_LEFTMOST_FIRST)
         return FAIL(error, KWS_ERROR_ARGUMENT, "unknown kind of match %d", (int)match);
-    kws_dictionary *self = calloc(1, sizeof *self);
-    if (!self)
-        return OUT_OF_MEMORY(error);
-    kws_status status = automaton_init(&self->matcher.exact, store_strings(&builder->keywords.texts), false, error);
+    kws_dictionary *self = NULL;
+    TRY(dictionary_new(&self, error));
+    kws_status status = compile_lists(&self->matcher, &builder->keywords, &builder->allowed, match, error);
     if (status != KWS_OK) {
-        free(self);
+        kws_dictionary_free(self);
         return status;
     }
     self->keywords = builder->keywords;
-    builder->keywords = (keyword_list){0};
-    self->matcher.keyword_count = self->keywords.texts.count;
-    self->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    self->allowed = builder->allowed;
+    *builder = (kws_builder){0};
     *dictionary = self;
     return KWS_OK;
 }
 
 void kws_builder_free(kws_builder *builder) {
-    if (builder)
-        keyword_list_free(&builder->keywords);
+    if (!builder)
+        return;
+    keyword_list_free(&builder->keywords);
+    keyword_list_free(&builder->allowed);
     free(builder);
 }
 
@@ -69,8 +95,9 @@ void kws_dictionary_free(kws_dictionary *dictionary) {
     if (!dictionary)
         return;
     gpu_tables_free(dictionary);
-    automaton_free(&dictionary->matcher.exact);
+    matcher_free(&dictionary->matcher);
     keyword_list_free(&dictionary->keywords);
+    keyword_list_free(&dictionary->allowed);
     pthread_mutex_destroy(&dictionary->lock);
     free(dictionary);
 }
@@ -97,6 +124,11 @@ int32_t kws_keyword_count(const kws_dictionary *dictionary) {
 kws_keyword kws_keyword_at(const kws_dictionary *dictionary, int32_t keyword_id) {
     bool exists = keyword_id >= 0 && keyword_id < kws_keyword_count(dictionary);
     return exists ? keyword_list_at(&dictionary->keywords, keyword_id) : (kws_keyword){0};
+}
+
+int kws_keyword_can_match(const kws_dictionary *dictionary, int32_t keyword_id) {
+    kws_keyword keyword = kws_keyword_at(dictionary, keyword_id);
+    return keyword.length && !folds_to_nothing(keyword.bytes, keyword.length, keyword.options);
 }
 
 int32_t kws_label_count(const kws_dictionary *dictionary) {

@@ -8,12 +8,18 @@
 #include "host/keywords.h"
 
 struct kws_dictionary {
-    keyword_list keywords; // as they were added
+    keyword_list keywords, allowed; // as they were added
     matcher matcher;
     pthread_mutex_t lock;             // held while a table is built
     atomic_uint ready;                // the tables that may be read without the lock, as bits by table_id
     _Atomic(struct gpu_tables *) gpu; // see host/gpu/tables.h
 };
+
+// An empty dictionary, for kws_dictionary_free.
+kws_status dictionary_new(kws_dictionary **made, kws_error *error);
+// The keywords' labels must outlive the matcher.
+kws_status compile_lists(matcher *compiled, const keyword_list *keywords, const keyword_list *allowed, kws_match match,
+                         kws_error *error);
 
 // Builds those of `tables` (bits by table_id) that are missing. A table is built on first use, so that no scan pays
 // for an engine that it doesn't run. Any thread may call this, and it costs one load when nothing is missing.

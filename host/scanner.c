@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "automaton/rule.h"
 #include "host/cpu/lines.h"
 #include "host/crew.h"
 #include "host/gpu/resident.h"
@@ -233,6 +234,8 @@ kws_status kws_contains(kws_scanner *scanner, const kws_rows *rows, const kws_ru
     scan_job job;
     TRY(begin_job(scanner, rows, JOB_CONTAINS, &job, error));
     REQUIRE(bits || !rows->count, error, "the place for the bits is NULL");
+    REQUIRE(!rule || rule->dictionary == scanner->crew.setup.dictionary, error,
+            "the rule was parsed for another dictionary");
     job.rule = rule;
     job.bits = bits;
     return run_job(scanner, &job, NULL, error);

@@ -29,6 +29,11 @@ TARGET_AVX512 static inline uint64_t equal_bytes_avx512(const uint8_t *bytes, ui
 }
 #endif
 
+// Eight bytes that are each 0 or 1, as eight bits. The product gathers them in its top byte.
+static inline uint64_t gather_low_bits(uint64_t word) {
+    return word * 0x0102040810204080 >> 56;
+}
+
 static inline uint64_t equal_bytes_portable(const uint8_t *bytes, uint8_t value) {
     const uint64_t each = 0x0101010101010101;
     uint64_t mask = 0;
@@ -37,7 +42,7 @@ static inline uint64_t equal_bytes_portable(const uint8_t *bytes, uint8_t value)
         memcpy(&word, bytes + 8 * i, 8);
         word ^= value * each;
         uint64_t zeros = ~(((word & 0x7f * each) + 0x7f * each) | word) >> 7 & each;
-        mask |= (zeros * 0x0102040810204080 >> 56) << 8 * i; // the product gathers the eight bits in its top byte
+        mask |= gather_low_bits(zeros) << 8 * i;
     }
     return mask;
 }

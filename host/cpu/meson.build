@@ -7,5 +7,7 @@ library_sources += files(
   'lines.c',
   'pfac.c',
   'scanner.c',
+  'select.c',
   'sink.c',
+  'skeletons.c',
 )

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "host/cpu/cpu.h"
-#include "host/cpu/sink.h"
+#include "host/cpu/select.h"
 #include "host/dictionary.h"
 
 enum {
@@ -15,6 +15,7 @@ struct cpu_scanner {
     kws_stats stats;
     cpu_engine *engine;
     sink sink;
+    select_scratch select;
     event_list batch; // for cpu_find_each
 };
 
@@ -39,18 +40,9 @@ void cpu_scanner_free(cpu_scanner *self) {
         return;
     engine_free(self->engine);
     sink_free(&self->sink);
+    select_scratch_free(&self->select);
     event_list_free(&self->batch);
     free(self);
-}
-
-// The first position from `position` on that lies in a row which is still to be scanned, or `size`.
-static int64_t next_open_position(const cpu_scanner *self, row_cursor *cursor, int64_t position, int64_t size) {
-    for (; position < size; position = cursor->end) {
-        row_cursor_seek(cursor, position);
-        if (cursor->start < cursor->end && !sink_has_settled(&self->sink, cursor->row))
-            return MAX(position, cursor->start);
-    }
-    return size;
 }
 
 static kws_status pass_on(cpu_scanner *self, row_cursor *cursor, int64_t base, hit_list found, kws_error *error) {
@@ -67,7 +59,7 @@ static kws_status pass_on(cpu_scanner *self, row_cursor *cursor, int64_t base, h
 static kws_status scan_rows(cpu_scanner *self, const kws_rows *rows, kws_error *error) {
     row_cursor cursor = {.rows = rows};
     text_slice slice = {.text = rows->bytes, .size = row_end(rows, rows->count - 1)};
-    while ((slice.from = next_open_position(self, &cursor, slice.to, slice.size)) < slice.size) {
+    while ((slice.from = sink_next_open(&self->sink, &cursor, slice.to, slice.size)) < slice.size) {
         slice.to = MIN(slice.from + ENGINE_SLICE, slice.size);
         hit_list found;
         TRY(engine_scan(self->engine, slice, &found, error));
@@ -77,9 +69,12 @@ static kws_status scan_rows(cpu_scanner *self, const kws_rows *rows, kws_error *
 }
 
 static kws_status run(cpu_scanner *self, const scan_job *job, event_outlet outlet, kws_error *error) {
-    sink_open(&self->sink, job, &self->dictionary->matcher.exact, outlet, &self->stats);
+    const matcher *tables = &self->dictionary->matcher;
+    TRY(sink_open(&self->sink, job, &tables->exact, outlet, &self->stats, error));
     if (job->rows.count)
-        TRY(scan_rows(self, &job->rows, error));
+        TRY(matcher_is_plain(tables, job->offsets)
+                ? scan_rows(self, &job->rows, error)
+                : select_events(&self->select, tables, self->engine, &self->sink, error));
     return sink_close(&self->sink, error);
 }
 

@@ -123,7 +123,34 @@ static void spread_chain_counts(sink *self, int64_t *counts) {
     self->counted_chains.size = 0;
 }
 
-void sink_open(sink *self, const scan_job *job, const automaton *chains, event_outlet outlet, kws_stats *stats) {
+// Every row starts with the verdict on a row that has no events.
+static kws_status open_verdicts(sink *self, kws_error *error) {
+    const scan_job *job = self->job;
+    TRY(rule_judge_start(&self->judge, job->rule, error));
+    for (int64_t row = 0; self->judge.holds_when_empty && row < job->rows.count; row++)
+        job->bits[row >> 3] |= (uint8_t)(!row_is_skipped(&job->rows, row) << (row & 7));
+    return KWS_OK;
+}
+
+static void give_verdict(sink *self) {
+    if (self->judge.has_events && rule_judge_finish(&self->judge) != self->judge.holds_when_empty)
+        self->job->bits[self->judged_row >> 3] ^= (uint8_t)(1U << (self->judged_row & 7));
+}
+
+static void judge_hits(sink *self, const row_hit *hits, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (hits[i].row != self->judged_row)
+            give_verdict(self);
+        self->judged_row = hits[i].row;
+        for (uint32_t entry = hits[i].entry, left = hits[i].count; left; left--) {
+            rule_judge_add(&self->judge, &(int32_t){(int32_t)entry}, 1);
+            entry = automaton_links(self->chains)[entry].shorter;
+        }
+    }
+}
+
+kws_status sink_open(sink *self, const scan_job *job, const automaton *chains, event_outlet outlet, kws_stats *stats,
+                     kws_error *error) {
     spread_chain_counts(self, NULL); // those of a job that failed
     self->job = job;
     self->chains = chains;
@@ -133,7 +160,7 @@ void sink_open(sink *self, const scan_job *job, const automaton *chains, event_o
     self->total = 0;
     int64_t rows = job->rows.count;
     if (!rows)
-        return;
+        return KWS_OK;
     if (job->kind == JOB_CONTAINS)
         memset(job->bits, 0, (size_t)divide_up(rows, 8));
     if (job->kind == JOB_COUNT_BY_ROW)
@@ -144,6 +171,7 @@ void sink_open(sink *self, const scan_job *job, const automaton *chains, event_o
         for (int64_t row = 0; (job->rows.validity || job->rows.skip) && row < rows; row++)
             job->bounded.code[row] = row_code(row_is_skipped(&job->rows, row), 0, job->bounded.capacity);
     }
+    return job->rule ? open_verdicts(self, error) : KWS_OK;
 }
 
 kws_status sink_take(sink *self, const row_hit *hits, size_t count, kws_error *error) {
@@ -163,7 +191,9 @@ kws_status sink_take(sink *self, const row_hit *hits, size_t count, kws_error *e
         fill_bounded(self, hits, count);
         break;
     case JOB_CONTAINS:
-        for (size_t i = 0; i < count; i++)
+        if (job->rule)
+            judge_hits(self, hits, count);
+        for (size_t i = 0; i < count && !job->rule; i++)
             job->bits[hits[i].row >> 3] |= (uint8_t)(1U << (hits[i].row & 7));
         break;
     case JOB_COUNT_BY_ROW:
@@ -177,6 +207,8 @@ kws_status sink_take(sink *self, const row_hit *hits, size_t count, kws_error *e
 }
 
 kws_status sink_close(sink *self, kws_error *error) {
+    if (self->job->rule && self->job->rows.count)
+        give_verdict(self);
     if (self->job->kind == JOB_COUNT_BY_KEYWORD)
         spread_chain_counts(self, self->job->counts);
     if (self->job->kind == JOB_EVENTS && !self->outlet.list)
@@ -185,6 +217,7 @@ kws_status sink_close(sink *self, kws_error *error) {
 }
 
 void sink_free(sink *self) {
+    rule_judge_free(&self->judge);
     free(self->chain_counts);
     buffer_free(&self->counted_chains);
     *self = (sink){0};

@@ -6,6 +6,7 @@
 #include "host/cpu/accept.h"
 #include "host/cpu/characters.h"
 #include "host/event_list.h"
+#include "host/rule_judge.h"
 
 // Where the events of a JOB_EVENTS job go. With no `list`, they go to the job's `room`.
 typedef struct event_outlet {
@@ -26,10 +27,14 @@ typedef struct sink {
     // JOB_COUNT_BY_KEYWORD counts a chain under its first entry, and walks it only once, at the end of the job.
     int64_t *chain_counts; // by entry; all zero between jobs
     buffer counted_chains; // the entries whose count is not zero
+
+    rule_judge judge;
+    int64_t judged_row; // whose events the judge has, if it has any
 } sink;
 
 // Clears the job's outputs. `chains` has the links that hits of several entries follow.
-void sink_open(sink *self, const scan_job *job, const automaton *chains, event_outlet outlet, kws_stats *stats);
+kws_status sink_open(sink *self, const scan_job *job, const automaton *chains, event_outlet outlet, kws_stats *stats,
+                     kws_error *error);
 // Takes the next hits, which are ordered as their events are.
 kws_status sink_take(sink *self, const row_hit *hits, size_t count, kws_error *error);
 // Completes the outputs. It is not called after a failure.
@@ -39,4 +44,14 @@ void sink_free(sink *self);
 // Whether more hits in this row would change nothing.
 static inline bool sink_has_settled(const sink *self, int64_t row) {
     return self->job->kind == JOB_CONTAINS && !self->job->rule && bit_at(self->job->bits, row);
+}
+
+// The first position from `position` on that lies in a row which is still to be scanned, or `size`.
+static inline int64_t sink_next_open(const sink *self, row_cursor *cursor, int64_t position, int64_t size) {
+    for (; position < size; position = cursor->end) {
+        row_cursor_seek(cursor, position);
+        if (cursor->start < cursor->end && !sink_has_settled(self, cursor->row))
+            return MAX(position, cursor->start);
+    }
+    return size;
 }

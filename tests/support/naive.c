@@ -2,7 +2,7 @@
 #include <string.h>
 #include <utf8proc.h>
 
-#include "tests/support/problem.h"
+#include "tests/support/naive_options.h"
 
 static int compare_ends(const void *left, const void *right) {
     const test_event *a = left, *b = right;
@@ -49,7 +49,16 @@ static void count_characters(problem *self, const test_row *row, int64_t first) 
     free(before);
 }
 
+static bool has_options(const problem *self) {
+    const test_keyword *keywords = self->keywords.data;
+    for (int64_t id = 0; id < ITEM_COUNT(&self->keywords, test_keyword); id++)
+        if (keywords[id].options || keywords[id].allowed)
+            return true;
+    return self->match != KWS_MATCH_ALL;
+}
+
 void problem_solve(problem *self) {
+    buffer *patterns = has_options(self) ? naive_patterns(self) : NULL;
     buffer by_first_byte[256] = {0};
     const test_keyword *keywords = self->keywords.data;
     for (int32_t id = 0; id < ITEM_COUNT(&self->keywords, test_keyword); id++)
@@ -62,11 +71,16 @@ void problem_solve(problem *self) {
         if (row->null || row->skip)
             continue;
         int64_t first = ITEM_COUNT(&self->events, test_event);
-        for (int64_t at = row->start; at < row->end; at++)
+        if (patterns)
+            naive_solve_row(self, patterns, number);
+        for (int64_t at = row->start; !patterns && at < row->end; at++)
             match_at(self, &by_first_byte[((const uint8_t *)self->text.data)[at]], number, at - row->start);
         if (self->offsets == KWS_OFFSETS_CHARS)
             count_characters(self, row, first);
     }
     for (int byte = 0; byte < 256; byte++)
         buffer_free(&by_first_byte[byte]);
+    for (int64_t id = 0; patterns && id < ITEM_COUNT(&self->keywords, test_keyword); id++)
+        buffer_free(&patterns[id]);
+    free(patterns);
 }

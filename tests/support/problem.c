@@ -38,7 +38,9 @@ kws_dictionary *problem_compile(const problem *self) {
     for (int64_t i = 0; i < ITEM_COUNT(&self->keywords, test_keyword); i++) {
         const test_keyword *keyword = (const test_keyword *)self->keywords.data + i;
         const char *bytes = keyword->length ? (const char *)self->keyword_bytes.data + keyword->at : "";
-        if (!keyword->allowed)
+        if (keyword->allowed)
+            MUST(kws_builder_allow(builder, bytes, keyword->length, keyword->options, &error));
+        else
             MUST(kws_builder_add(builder, bytes, keyword->length, NULL, keyword->options, &error));
     }
     kws_dictionary *dictionary = NULL;

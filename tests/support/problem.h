@@ -41,5 +41,5 @@ void problem_free(problem *self);
 
 kws_dictionary *problem_compile(const problem *self);
 
-// Sets the events by comparing keywords with rows, byte for byte: it knows no options but `offsets`.
+// Sets the events by comparing each keyword with each place in each row.
 void problem_solve(problem *self);

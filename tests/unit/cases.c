@@ -5,10 +5,6 @@
 
 #include "tests/support/checker.h"
 
-static bool is_exact(const test_case *source) {
-    return !source->options && source->match == KWS_MATCH_ALL && !source->allowed_count;
-}
-
 static problem case_problem(const test_case *source) {
     problem made = {.match = source->match, .offsets = source->offsets};
     snprintf(made.name, sizeof made.name, "%s", source->name);
@@ -26,8 +22,6 @@ TEST_ON_EACH_DEVICE(case_table) {
     rng random = random_new(first_seed());
     int64_t step = divide_up(case_count, rounds(case_count));
     for (int64_t i = 0; i < case_count; i += step) {
-        if (!is_exact(&cases[i]))
-            continue;
         problem next = case_problem(&cases[i]);
         check_problem(&next, device, &random);
         problem_free(&next);
@@ -37,8 +31,6 @@ TEST_ON_EACH_DEVICE(case_table) {
 // The property tests are only as good as their matcher.
 Test(naive, agrees_with_the_case_table) {
     for (const test_case *source = cases; source < cases + case_count; source++) {
-        if (!is_exact(source))
-            continue;
         problem next = case_problem(source);
         problem_solve(&next);
         cr_assert_eq(ITEM_COUNT(&next.events, test_event), (int64_t)source->event_count, "%s", source->name);

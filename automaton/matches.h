@@ -1,0 +1,176 @@
+// The matches that start at one position of a row, and the choice among them.
+#pragma once
+
+#include "automaton/confirm.h"
+#include "automaton/rows.h"
+
+// What one scan's hits are judged against. Positions count from `text`.
+typedef struct match_scope {
+    const matcher *tables;
+    const uint8_t *text;
+    bool whole_chars;
+    uint32_t *marks; // for floating keywords: a bit for each position from `first_marked` on, or NULL
+    int64_t first_marked;
+} match_scope;
+
+// A position in a row, and the longest entry there, or NO_ENTRY where only a mark is.
+typedef struct candidate {
+    int64_t row_start, row_end, position;
+    uint32_t entry;
+} candidate;
+
+typedef struct match {
+    uint32_t keyword; // from the matcher's `keyword_count` on, an allowed phrase
+    uint32_t length;  // in the row's bytes; 0 for no match
+} match;
+
+// Visits a candidate's matches: those of its chain, which nearly always come in falling order, then floating ones.
+typedef struct match_walk {
+    row_view row;
+    const uint8_t *at;
+    uint32_t entry, floating;
+} match_walk;
+
+SHARED bool match_precedes(match a, match b) {
+    return a.length != b.length ? a.length < b.length : a.keyword < b.keyword;
+}
+
+SHARED bool is_marked(const match_scope *scope, int64_t position) {
+    int64_t bit = position - scope->first_marked;
+    return scope->marks && scope->marks[bit >> 5] >> (bit & 31) & 1;
+}
+
+SHARED int64_t mark_words(int64_t positions) {
+    return positions / 32 + 1;
+}
+
+// Whether a glance at two bytes rules out every keyword. Most hits of short words end here.
+SHARED bool is_inside_word(const match_scope *scope, int64_t row_start, int64_t position) {
+    return scope->tables->shape.starts_words && position > row_start && is_ascii_word(scope->text[position - 1]) &&
+           is_ascii_word(scope->text[position]);
+}
+
+SHARED match_walk walk_open(const match_scope *scope, const candidate *place) {
+    const matcher *tables = scope->tables;
+    match_walk walk = {{matcher_unicode(tables), scope->text + place->row_start, scope->text + place->row_end, 0},
+                       scope->text + place->position,
+                       place->entry,
+                       is_marked(scope, place->position) ? 0 : tables->shape.floating_count};
+    return walk;
+}
+
+SHARED_RARE match next_floating(const matcher *tables, bool whole_chars, row_view row, const uint8_t *at,
+                                uint32_t *place) {
+    const floating_keyword *list = (const floating_keyword *)tables->tables[MATCHER_FLOATING].data;
+    uint32_t count = tables->shape.floating_count, next = *place;
+    match found = {0, 0};
+    while (next < count && !found.length) {
+        found.keyword = list[next++].keyword;
+        keyword_form form = matcher_forms(tables)[found.keyword];
+        row.options = form.options;
+        comparison result = confirm(tables, &form, &row, at, whole_chars);
+        found.length = result.end ? (uint32_t)(result.end - at) : 0;
+        while (next < count && list[next].shared > result.agreed)
+            next = list[next].skip;
+    }
+    *place = next;
+    return found;
+}
+
+SHARED match walk_next(const match_scope *scope, match_walk *walk) {
+    const matcher *tables = scope->tables;
+    match found = {0, 0};
+    while (walk->entry != NO_ENTRY) {
+        found.keyword = walk->entry;
+        keyword_form form = matcher_forms(tables)[found.keyword];
+        walk->entry = automaton_links(&tables->exact)[found.keyword].shorter;
+        walk->row.options = form.options;
+        if (form.flags & FORM_FLOATING)
+            continue;
+        const uint8_t *end = confirm(tables, &form, &walk->row, walk->at, scope->whole_chars).end;
+        if (end) {
+            found.length = (uint32_t)(end - walk->at);
+            return found;
+        }
+    }
+    uint32_t floating = walk->floating; // a copy, so that the walk can stay in registers
+    if (floating < tables->shape.floating_count)
+        found = next_floating(tables, scope->whole_chars, walk->row, walk->at, &floating);
+    walk->floating = floating;
+    return found;
+}
+
+// The next match of a keyword that is longer than `allowed`: the reach of the allowed phrases that start here or
+// before.
+SHARED match walk_next_event(const match_scope *scope, match_walk *walk, uint32_t allowed) {
+    for (;;) {
+        match found = walk_next(scope, walk);
+        if (!found.length || (found.keyword < scope->tables->keyword_count && found.length > allowed))
+            return found;
+    }
+}
+
+// The length of the longest allowed phrase that starts at a candidate, or 0.
+SHARED uint32_t longest_allowed(const match_scope *scope, const candidate *place) {
+    match_walk walk = walk_open(scope, place);
+    uint32_t longest = 0;
+    for (match found; (found = walk_next(scope, &walk)).length;)
+        if (found.keyword >= scope->tables->keyword_count)
+            longest = MAX(longest, found.length);
+    return longest;
+}
+
+// The event that a leftmost scan takes, if it takes one at this candidate.
+SHARED match preferred_event(const match_scope *scope, const candidate *place, uint32_t allowed) {
+    const entry_link *links = automaton_links(&scope->tables->exact);
+    bool longest = scope->tables->shape.match == KWS_MATCH_LEFTMOST_LONGEST;
+    // If each entry is its whole keyword, a shorter entry is a shorter match.
+    bool ordered = longest && !(scope->tables->shape.any_options & (FOLD_OPTIONS | KWS_WILDCARD));
+    match_walk walk = walk_open(scope, place);
+    match best = {0, 0};
+    for (match found; (found = walk_next_event(scope, &walk, allowed)).length;) {
+        if (!best.length ||
+            (longest && found.length != best.length ? found.length > best.length : found.keyword < best.keyword))
+            best = found;
+        if (ordered && (walk.entry == NO_ENTRY || links[walk.entry].length < best.length))
+            break;
+    }
+    return best;
+}
+
+SHARED void set_mark(const match_scope *scope, int64_t position) {
+    int64_t bit = position - scope->first_marked;
+#ifdef __CUDA_ARCH__
+    atomicOr(&scope->marks[bit >> 5], 1U << (bit & 31));
+#else
+    scope->marks[bit >> 5] |= 1U << (bit & 31);
+#endif
+}
+
+// Marks the starts of a floating keyword whose entry is at `at`. Each piece before the entry is at least one byte of
+// the form, and exactly one in plain ASCII.
+SHARED void mark_starts(const match_scope *scope, const keyword_form *form, const row_view *row, const uint8_t *at) {
+    bool one_for_one = !(form->options & KWS_COLLAPSE_SPACE);
+    for (uint32_t pieces = 0, first = 1;; at--, first = 0) {
+        one_for_one &= *at < 0x80;
+        if (one_for_one || (form->flags & FORM_RAW) || starts_piece(row, at)) {
+            pieces += !first;
+            if ((!one_for_one || pieces == form->lead) && confirm(scope->tables, form, row, at, scope->whole_chars).end)
+                set_mark(scope, at - scope->text);
+        }
+        if (at == row->begin || pieces == form->lead)
+            return;
+    }
+}
+
+// The first pass, for one candidate.
+SHARED void mark_floating(const match_scope *scope, const candidate *place) {
+    const matcher *tables = scope->tables;
+    row_view row = {matcher_unicode(tables), scope->text + place->row_start, scope->text + place->row_end, 0};
+    for (uint32_t entry = place->entry; entry != NO_ENTRY; entry = automaton_links(&tables->exact)[entry].shorter) {
+        keyword_form form = matcher_forms(tables)[entry];
+        row.options = form.options;
+        if (form.flags & FORM_FLOATING)
+            mark_starts(scope, &form, &row, scope->text + place->position);
+    }
+}

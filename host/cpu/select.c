@@ -1,0 +1,193 @@
+#include "host/cpu/select.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "automaton/matches.h"
+
+enum {
+    EVENT_BATCH = 256 // events that go to the sink at once, through the first-level cache
+};
+
+// One job. Its positions are in the flat buffer, so what a row leaves here has no effect on the next.
+typedef struct selection {
+    select_scratch *scratch;
+    match_scope scope;
+    cpu_engine *engine;
+    sink *results;
+    row_cursor cursor;
+    int64_t allowed_end; // the furthest end of an allowed phrase so far
+    int64_t resume;      // no event starts before this
+    size_t pending;      // events in the scratch
+} selection;
+
+typedef kws_status (*hit_taker)(selection *self, text_slice slice, hit_list found, kws_error *error);
+
+static kws_status flush(selection *self, kws_error *error) {
+    size_t count = self->pending;
+    self->pending = 0;
+    return sink_take(self->results, self->scratch->events.data, count, error);
+}
+
+static inline kws_status add_event(selection *self, const candidate *place, match found, kws_error *error) {
+    buffer *events = &self->scratch->events;
+    if ((self->pending + 1) * sizeof(row_hit) > events->capacity)
+        TRY(buffer_reserve(events, (self->pending + EVENT_BATCH) * sizeof(row_hit), error));
+    int32_t start = (int32_t)(place->position - place->row_start);
+    ((row_hit *)events->data)[self->pending++] =
+        (row_hit){self->cursor.row, start, start + (int32_t)found.length, found.keyword, 1};
+    return KWS_OK;
+}
+
+static int compare_events(const void *left, const void *right) {
+    const row_hit *a = left, *b = right;
+    return match_precedes((match){a->entry, a->end}, (match){b->entry, b->end}) ? -1 : 1;
+}
+
+// Orders the events of one position, which nearly always come last first.
+static void order_events(row_hit *events, size_t count) {
+    for (size_t i = 0; i < count / 2; i++) {
+        row_hit first = events[i];
+        events[i] = events[count - 1 - i];
+        events[count - 1 - i] = first;
+    }
+    for (size_t i = 1; i < count; i++) {
+        if (compare_events(&events[i - 1], &events[i]) > 0) {
+            qsort(events, count, sizeof *events, compare_events);
+            return;
+        }
+    }
+}
+
+static inline kws_status add_all(selection *self, const candidate *place, uint32_t allowed, kws_error *error) {
+    size_t first = self->pending;
+    match_walk walk = walk_open(&self->scope, place);
+    for (match found; (found = walk_next_event(&self->scope, &walk, allowed)).length;)
+        TRY(add_event(self, place, found, error));
+    if (self->pending > first + 1)
+        order_events((row_hit *)self->scratch->events.data + first, self->pending - first);
+    return KWS_OK;
+}
+
+static inline kws_status add_leftmost(selection *self, const candidate *place, uint32_t allowed, kws_error *error) {
+    match best = preferred_event(&self->scope, place, allowed);
+    self->resume = place->position + best.length;
+    return best.length ? add_event(self, place, best, error) : KWS_OK;
+}
+
+// Whether a hit is in a row that is scanned.
+static inline bool locate(selection *self, int64_t position, uint32_t entry, candidate *place) {
+    if (position >= self->cursor.end)
+        row_cursor_seek(&self->cursor, position);
+    *place = (candidate){self->cursor.start, self->cursor.end, position, entry};
+    return position >= self->cursor.start;
+}
+
+// The first mark from `position` on, or `to`.
+static int64_t next_mark(const match_scope *scope, int64_t position, int64_t to) {
+    while (position < to) {
+        int64_t bit = position - scope->first_marked;
+        uint32_t later = scope->marks[bit / 32] >> bit % 32;
+        if (later)
+            return MIN(position + __builtin_ctz(later), to);
+        position += 32 - bit % 32;
+    }
+    return to;
+}
+
+// Adds a hit with no entry for each mark that has none.
+static kws_status merge_marks(selection *self, text_slice slice, hit_list *found, kws_error *error) {
+    TRY(buffer_reserve(&self->scratch->merged, (size_t)(slice.to - slice.from) * sizeof(hit), error));
+    hit *merged = self->scratch->merged.data;
+    size_t count = 0, taken = 0;
+    for (int64_t position = slice.from;; position++) {
+        position = next_mark(&self->scope, position, slice.to);
+        uint32_t at = (uint32_t)(position - slice.from);
+        while (taken < found->count && found->hits[taken].at <= at)
+            merged[count++] = found->hits[taken++];
+        if (position == slice.to)
+            break;
+        if (!count || merged[count - 1].at != at)
+            merged[count++] = (hit){at, NO_ENTRY};
+    }
+    *found = (hit_list){merged, count};
+    return KWS_OK;
+}
+
+static kws_status take_events(selection *self, text_slice slice, hit_list found, kws_error *error) {
+    const matcher_shape shape = self->scope.tables->shape;
+    bool one_a_row = self->results->job->kind == JOB_CONTAINS && !self->results->job->rule;
+    if (self->scope.marks)
+        TRY(merge_marks(self, slice, &found, error));
+    for (size_t i = 0; i < found.count; i++) {
+        int64_t position = slice.from + found.hits[i].at;
+        candidate place;
+        if ((position < self->resume && !shape.allowed_count) || !locate(self, position, found.hits[i].entry, &place) ||
+            is_inside_word(&self->scope, place.row_start, position))
+            continue;
+        if (shape.allowed_count) {
+            int64_t end = position + longest_allowed(&self->scope, &place);
+            self->allowed_end = MAX(self->allowed_end, end);
+            if (position < self->resume)
+                continue;
+        }
+        uint32_t allowed = (uint32_t)MAX(self->allowed_end - position, 0);
+        size_t before = self->pending;
+        TRY(shape.match == KWS_MATCH_ALL ? add_all(self, &place, allowed, error)
+                                         : add_leftmost(self, &place, allowed, error));
+        if (one_a_row && self->pending > before)
+            self->resume = place.row_end;
+        if (self->pending >= EVENT_BATCH)
+            TRY(flush(self, error));
+    }
+    return flush(self, error);
+}
+
+static kws_status take_marks(selection *self, text_slice slice, hit_list found, kws_error *error) {
+    (void)error;
+    for (size_t i = 0; i < found.count; i++) {
+        candidate place;
+        if (locate(self, slice.from + found.hits[i].at, found.hits[i].entry, &place))
+            mark_floating(&self->scope, &place);
+    }
+    return KWS_OK;
+}
+
+static kws_status run_pass(selection *self, hit_taker take, kws_error *error) {
+    const kws_rows *rows = &self->results->job->rows;
+    self->cursor = (row_cursor){.rows = rows};
+    text_slice slice = {.text = rows->bytes, .size = row_end(rows, rows->count - 1)};
+    while ((slice.from = sink_next_open(self->results, &self->cursor, slice.to, slice.size)) < slice.size) {
+        slice.to = MIN(slice.from + SKELETON_SLICE, slice.size);
+        hit_list found;
+        TRY(scan_skeleton(&self->scratch->skeleton, self->scope.tables, self->engine, slice, &found, error));
+        TRY(take(self, slice, found, error));
+    }
+    return KWS_OK;
+}
+
+static kws_status mark_rows(selection *self, const kws_rows *rows, kws_error *error) {
+    bool everywhere = self->scope.tables->shape.floats_anywhere;
+    self->scope.first_marked = row_start(rows, 0);
+    size_t size = mark_words(row_end(rows, rows->count - 1) - self->scope.first_marked) * sizeof(uint32_t);
+    TRY(buffer_reserve(&self->scratch->marks, size, error));
+    self->scope.marks = memset(self->scratch->marks.data, everywhere ? 0xff : 0, size);
+    return everywhere ? KWS_OK : run_pass(self, take_marks, error);
+}
+
+kws_status select_events(select_scratch *scratch, const matcher *tables, cpu_engine *engine, sink *results,
+                         kws_error *error) {
+    const scan_job *job = results->job;
+    selection self = {.scratch = scratch, .engine = engine, .results = results};
+    self.scope = (match_scope){tables, job->rows.bytes, job->offsets == KWS_OFFSETS_CHARS, NULL, 0};
+    if (tables->shape.floating_count)
+        TRY(mark_rows(&self, &job->rows, error));
+    return run_pass(&self, take_events, error);
+}
+
+void select_scratch_free(select_scratch *scratch) {
+    skeleton_scratch_free(&scratch->skeleton);
+    buffer_free(&scratch->marks);
+    buffer_free(&scratch->merged);
+    buffer_free(&scratch->events);
+}

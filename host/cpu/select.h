@@ -1,0 +1,17 @@
+// The driver for dictionaries that are not plain: it confirms the engine's hits, drops what allowed phrases cover,
+// picks the leftmost matches if asked to, and gives the sink finished events.
+#pragma once
+
+#include "host/cpu/sink.h"
+#include "host/cpu/skeletons.h"
+
+// Scratch memory. All zeros is ready for use.
+typedef struct select_scratch {
+    skeleton_scratch skeleton;
+    buffer marks, merged, events;
+} select_scratch;
+
+// Scans the rows of an open sink's job, of which there is at least one.
+kws_status select_events(select_scratch *scratch, const matcher *tables, cpu_engine *engine, sink *results,
+                         kws_error *error);
+void select_scratch_free(select_scratch *scratch);

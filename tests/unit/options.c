@@ -1,0 +1,199 @@
+// Every match option against the naive matcher, over alphabets that are rich in trouble.
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "automaton/fold.h"
+#include "automaton/skeleton.h"
+#include "tests/support/checker.h"
+
+// Letters are parted by '|'. Each alphabet has letters that some option makes equal.
+static const char *const alphabets[] = {
+    "a|A|b|B| |_|-|.",
+    "s|S|ſ|ß|ẞ|ss|k|K|\u212a| ",
+    "i|I|İ|ı|\u0307|ﬁ|f|ﬃ|ﬀ| ",
+    "e|E|é|É|e\u0301|\u0301|\u0323|\u0302|ệ|ø|o|Ø| |´",
+    "a|b|\u200d|\u00ad|\ufe0f|\u034f|\u0301|❤|👩| ",
+    "\u1100|\u1161|\u11a8|가|각|ㄱ|ㅏ|\u1160|㈎| ",
+    "退|款|か|が|\u3099|ｶ|ﾞ|𠮷|a|Ａ|\u3000|，|,",
+    "\xc3|\xa9|é|\xe2|\x84|\xaa|k|\xff|\u200d|\xf0\x9f|\xed\xa0\x80| ",
+    " |\t|\n|\u00a0|\u2003|\u2028|a|A|´|\u0301|\u200b",
+    "α|Α|ι|\u0345|ᾳ|ᾼ|ά|σ|ς|Σ|\u0301| ",
+    "е|Ё|ё|й|и|Й|\u0306|в|ᲀ| ",
+    "ก|\u0e33|\u0e32|\u0e4d|\u0e48|क|\u093f|\u094d|ﷺ|ص|\u064e| ",
+    "a|b|.|-|%2F|%20|%2|0|/|ü|\u00ad|™|tm|𝐚",
+    "a|?|\\|\\?|é|b",
+    ("a|a|\u0301\u0316\u0301\u0316\u0301\u0316\u0301\u0316\u0301\u0316\u0301\u0316\u0301\u0316\u0301|\u0316|\u0345|\u0e33|"
+     "か"),
+    "a|a|a|a|a|a|a|A",
+};
+
+static void add_letter(buffer *text, const char *alphabet, rng *random) {
+    int64_t letters = 1;
+    for (const char *at = alphabet; *at; at++)
+        letters += *at == '|';
+    for (int64_t skipped = random_between(random, 0, letters - 1); skipped; skipped--)
+        alphabet += strcspn(alphabet, "|") + 1;
+    append(text, alphabet, strcspn(alphabet, "|"));
+}
+
+static uint32_t any_options(rng *random) {
+    if (random_chance(random, 12))
+        return 0;
+    uint32_t folds = random_chance(random, 20) ? 0 : random_between(random, 0, FOLD_OPTIONS);
+    return folds | (random_chance(random, 25) ? KWS_WILDCARD : 0) |
+           RANDOM_OF(random, 0, 0, 0, 0, KWS_BOUNDARY_WORD, KWS_BOUNDARY_WORD, KWS_BOUNDARY_WORD_START,
+                     KWS_BOUNDARY_ROW, KWS_BOUNDARY_DOMAIN);
+}
+
+static void add_keywords(problem *self, const char *alphabet, rng *random) {
+    bool mixed = random_chance(random, 35);
+    uint32_t options = any_options(random);
+    int64_t keywords = RANDOM_OF(random, 1, 4, 12, 30), allowed = RANDOM_OF(random, 0, 0, 1, 4);
+    buffer text = {0};
+    for (int64_t i = 0; i < keywords + allowed; i++) {
+        options = mixed ? any_options(random) : options;
+        text.size = 0;
+        int64_t length = random_chance(random, 3) ? 150 : random_between(random, 1, RANDOM_OF(random, 2, 4, 12));
+        while (length--) {
+            if ((options & KWS_WILDCARD) && random_chance(random, 25))
+                append(&text, "?", 1);
+            else
+                add_letter(&text, alphabet, random);
+        }
+        (i < keywords ? problem_add_keyword : problem_allow)(self, text.data, text.size, options);
+    }
+    buffer_free(&text);
+}
+
+// Letters and keywords. Stretches of ASCII between them let some parts of the text go unfolded.
+static void add_text(problem *self, const char *alphabet, int64_t size, rng *random) {
+    int64_t longest_gap = RANDOM_OF(random, 0, 0, 40, size / 3);
+    while ((int64_t)self->text.size < size) {
+        const test_keyword *keyword = (const test_keyword *)self->keywords.data +
+                                      random_between(random, 0, ITEM_COUNT(&self->keywords, test_keyword) - 1);
+        if (random_chance(random, 10))
+            append(&self->text, (const char *)self->keyword_bytes.data + keyword->at, keyword->length);
+        else
+            add_letter(&self->text, alphabet, random);
+        for (int64_t gap = random_chance(random, 3) ? random_between(random, 0, longest_gap) : 0; gap; gap--)
+            append(&self->text, gap % 7 ? "x" : " ", 1);
+    }
+}
+
+// Rows are cut at any byte, so they often split a character or a piece.
+static void cut_rows(problem *self, rng *random) {
+    int64_t size = (int64_t)self->text.size, longest = RANDOM_OF(random, 6, 40, 40, 3000, 4 * size);
+    bool gaps = random_chance(random, 30);
+    for (int64_t start = 0, end; start < size; start = end + (gaps ? random_between(random, 0, 3) : 0)) {
+        end = start + random_between(random, 0, longest);
+        end = MIN(end, size);
+        APPEND_ITEM(&self->rows, test_row, start, end, gaps && random_chance(random, 5), false);
+    }
+}
+
+static void check_seed(uint64_t seed, int64_t size, kws_device device) {
+    rng random = random_new(seed);
+    const char *alphabet = alphabets[seed % COUNT_OF(alphabets)];
+    problem next = {
+        .match = RANDOM_OF(&random, KWS_MATCH_ALL, KWS_MATCH_ALL, KWS_MATCH_LEFTMOST_LONGEST, KWS_MATCH_LEFTMOST_FIRST),
+        .offsets = random_chance(&random, 30) ? KWS_OFFSETS_CHARS : KWS_OFFSETS_BYTES};
+    snprintf(next.name, sizeof next.name, "seed %" PRIu64, seed);
+    add_keywords(&next, alphabet, &random);
+    add_text(&next, alphabet, size, &random);
+    cut_rows(&next, &random);
+    problem_solve(&next);
+    check_problem(&next, device, &random);
+    problem_free(&next);
+}
+
+TEST_ON_EACH_DEVICE(random_options) {
+    for (uint64_t seed = first_seed(); seed < first_seed() + rounds(160); seed++)
+        check_seed(seed, 700, device);
+}
+
+TEST_ON_EACH_DEVICE(random_options_across_slices) {
+    for (uint64_t seed = first_seed(); seed < first_seed() + rounds(16); seed++)
+        check_seed(seed, seed % 2 ? 13000 : 40000, device);
+}
+
+static void repeat(buffer *text, const char *unit, int times) {
+    while (times--)
+        append(text, unit, strlen(unit));
+}
+
+static void check_one_row(problem *self, const char *name, int64_t events, kws_device device) {
+    rng random = random_new(first_seed());
+    snprintf(self->name, sizeof self->name, "%s", name);
+    APPEND_ITEM(&self->rows, test_row, .end = self->text.size);
+    problem_solve(self);
+    cr_assert_eq(ITEM_COUNT(&self->events, test_event), events, "%s", name);
+    check_problem(self, device, &random);
+    problem_free(self);
+}
+
+TEST_ON_EACH_DEVICE(matches_that_reach_far) {
+    problem runs = {0};
+    problem_add_keyword(&runs, "a b", 3, KWS_COLLAPSE_SPACE);
+    problem_add_keyword(&runs, "??bc", 4, KWS_COLLAPSE_SPACE | KWS_WILDCARD);
+    problem_add_keyword(&runs, "cd", 2, KWS_NORMALIZE);
+    repeat(&runs.text, "xa", 1);
+    repeat(&runs.text, " ", 70000);
+    repeat(&runs.text, "bc", 1);
+    repeat(&runs.text, "\u200d", 12000);
+    repeat(&runs.text, "d", 1);
+    check_one_row(&runs, "long runs of what folding drops", 3, device);
+
+    problem expanding = {0};
+    problem_add_keyword(&expanding, "ﷺend", strlen("ﷺend"), KWS_NORMALIZE);
+    repeat(&expanding.text, "ﷺ", 12000);
+    repeat(&expanding.text, "END", 1);
+    check_one_row(&expanding, "text that expands", 1, device);
+
+    // Where the first match starts decides all the others.
+    for (kws_match match = KWS_MATCH_LEFTMOST_LONGEST; match <= KWS_MATCH_LEFTMOST_FIRST; match++) {
+        problem chain = {.match = match};
+        problem_add_keyword(&chain, "aaa", 3, 0);
+        problem_add_keyword(&chain, "aaaaaaa", 7, 0);
+        repeat(&chain.text, "b", 1);
+        repeat(&chain.text, "a", 42000);
+        check_one_row(&chain, "an unbroken chain of overlaps", match == KWS_MATCH_LEFTMOST_FIRST ? 14000 : 6000,
+                      device);
+    }
+
+    problem covered = {0};
+    problem_add_keyword(&covered, "b", 1, 0);
+    problem_allow(&covered, "a bb", 4, KWS_COLLAPSE_SPACE);
+    repeat(&covered.text, "a", 1);
+    repeat(&covered.text, " ", 40000);
+    repeat(&covered.text, "bbb", 1);
+    check_one_row(&covered, "an allowed phrase from far back", 1, device);
+}
+
+static size_t skeleton_of(skeleton_kind kind, const uint32_t *codes, uint32_t count, uint8_t *bytes) {
+    size_t length = 0;
+    for (uint32_t i = 0; i < count; i++)
+        length += put_skeleton(&unicode_data, kind, codes[i], bytes + length);
+    return length;
+}
+
+// The engines would miss a match if folding changed a skeleton. The CPU's scratch memory relies on the bound.
+Test(skeletons, are_unchanged_by_folding) {
+    for (uint32_t code = 0; code < UTF8_INVALID; code = code == 0xd7ff ? 0xe000 : code + 1) {
+        const char_info *info = char_lookup(&unicode_data, code);
+        if (!(info->fold_offset || info->canonical || info->normalized || info->unstroked))
+            continue;
+        uint32_t packed, size = utf8_pack(code, &packed), folded[LONGEST_PIECE];
+        for (uint32_t options = 1; options < KWS_COLLAPSE_SPACE; options++) {
+            row_view row = {&unicode_data, (const uint8_t *)&packed, (const uint8_t *)&packed + size, options};
+            uint32_t count = fold_piece(&row, (piece){row.begin, row.end, row.end}, folded);
+            for (skeleton_kind kind = options == KWS_IGNORE_CASE ? 0 : SKELETON_FULL; kind < SKELETON_NONE; kind++) {
+                uint8_t before[LONGEST_SKELETON], after[(LONGEST_PIECE + 1) * LONGEST_SKELETON];
+                size_t length = skeleton_of(kind, &code, 1, before);
+                if (skeleton_of(kind, folded, count, after) != length || memcmp(before, after, length) != 0 ||
+                    length > 7 * (size_t)size || (length > 1 && before[0] == ' '))
+                    FAIL_TEST("U+%04X with options %u", code, options);
+            }
+        }
+    }
+}
