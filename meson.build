@@ -49,4 +49,5 @@ if not wheel
   subdir('include')
 endif
 subdir('python')
+subdir('tools/bench')
 subdir('tests')

@@ -1,4 +1,4 @@
-// The rows to be timed, packed side by side in host memory. All zeros is an empty sample.
+// Rows or keywords, packed side by side in host memory. All zeros is an empty sample.
 #pragma once
 
 #include "automaton/buffer.h"
@@ -15,4 +15,11 @@ void sample_free(sample *self);
 
 static inline int64_t sample_count(const sample *self) {
     return self->ends.size / sizeof(int64_t);
+}
+
+static inline const char *sample_at(const sample *self, int64_t index, int64_t *size) {
+    const int64_t *ends = self->ends.data;
+    int64_t start = index ? ends[index - 1] : 0;
+    *size = ends[index] - start;
+    return *size ? (const char *)self->bytes.data + start : "";
 }
