@@ -206,7 +206,7 @@ WALK record_fault json_member(const record_format *format, record_walk *walk, js
     place->at++;
     frame->key = key.start;
     place->role = (place->role & ROLE_ROW) | format->common_role; // what is under a column is in it; a key is one value
-    if (place->path != PATH_NONE) {
+    if (format->paths && place->path != PATH_NONE) {
         place->path = json_follow(format, &walk->text, place->path, key);
         if (place->path != PATH_NONE && format->roles[place->path]) {
             place->role |= format->roles[place->path];

@@ -10,7 +10,8 @@
 
 enum {
     SAMPLE_RECORDS = 40,
-    SAMPLE_BYTES = 64 << 10, // records that start later are not looked at
+    SAMPLE_BYTES = 64 << 10,  // records that start later are not looked at
+    LONGEST_SAMPLE = 1 << 20, // that is read to see a second record
     MOST_TITLES = 8,
     PIPE_PATIENCE_MS = 200
 };
@@ -31,7 +32,7 @@ typedef struct csv_sample {
     sampled_record records[SAMPLE_RECORDS];
     int32_t count;
     int32_t header;   // the first record that is not a title
-    int32_t agreeing; // how many records are as wide as that one, if it has several fields
+    int32_t agreeing; // how many records from that one on have several fields, and no more than it has
 } csv_sample;
 
 // The column that a name is the number of, from 1, or 0.
@@ -53,10 +54,10 @@ static void sample_field(void *context, field value, uint32_t role, int32_t colu
     }
 }
 
-static int32_t count_as_wide(const csv_sample *sample, int32_t first) {
+static int32_t count_fitting(const csv_sample *sample, int32_t header, int32_t least_width) {
     int32_t count = 0;
-    for (int32_t i = first; i < sample->count; i++)
-        count += !sample->records[i].fault && sample->records[i].width == sample->records[first].width;
+    for (const sampled_record *record = &sample->records[header]; record < sample->records + sample->count; record++)
+        count += !record->fault && record->width >= least_width && record->width <= sample->records[header].width;
     return count;
 }
 
@@ -68,13 +69,12 @@ static void find_header(csv_sample *sample) {
     while (header < sample->count && records[header].filled <= 1 && !records[header].named)
         titles += records[header++].filled;
     if (header && header < sample->count && titles <= MOST_TITLES && sample->options->header != HEADER_NO) {
-        int32_t agreeing = count_as_wide(sample, header);
+        int32_t agreeing = count_fitting(sample, header, records[header].width);
         bool is_table = 2 * agreeing > sample->count - header && (agreeing > 1 || titles <= 1);
         if (records[header].width > 1 && (is_table || records[header].named))
             sample->header = header;
     }
-    if (sample->count && records[sample->header].width > 1)
-        sample->agreeing = count_as_wide(sample, sample->header);
+    sample->agreeing = count_fitting(sample, sample->header, 2);
 }
 
 // Old Mac programs end lines with a carriage return alone.
@@ -152,7 +152,7 @@ static kws_status sample_head(input *self, buffer *marks, csv_sample *sample, kw
     for (;;) {
         TRY(choose_delimiter(self, marks, sample, error));
         size_t size = self->ahead.bytes.size;
-        bool enough = sample->count - sample->header >= needed;
+        bool enough = sample->count - sample->header >= needed || (sample->count && size >= LONGEST_SAMPLE);
         if (is_all_ahead(self) || (enough && (sample->count == SAMPLE_RECORDS || size >= SAMPLE_BYTES)))
             return KWS_OK;
         if (self->failure.status)

@@ -1,4 +1,5 @@
 // Opening an input, and refusing one that would be misread.
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,7 +23,7 @@ kws_status locate_error(kws_error *error, const char *name, int64_t line) {
 bool read_ahead(input *self, int patience) {
     buffer *head = &self->ahead.bytes;
     size_t room = MAX(head->size, HEAD_BYTES), got = 0;
-    if (head->size > KWS_MAX_ROW_BYTES)
+    if (head->size > KWS_MAX_ROW_BYTES + 2)
         describe_error(&self->failure, KWS_ERROR_LIMIT, "the first record is longer than the limit of 1 GiB");
     room = MIN(room, KWS_MAX_ROW_BYTES / 8);
     if (self->failure.status || buffer_reserve(head, head->size + room + BATCH_PADDING, &self->failure) ||
@@ -81,7 +82,7 @@ static kws_status refuse_containers(text_span start, open_purpose purpose, kws_e
     text_span opening = {start.bytes, MIN(start.size, 64)};
     bool binary = valid_prefix(opening) + 3 < opening.size || memmem(opening.bytes, (size_t)opening.size, "1AY&SY", 6);
     for (int64_t i = 0; i < opening.size; i++)
-        binary |= (uint8_t)opening.bytes[i] < ' ' && !memchr("\t\n\r", opening.bytes[i], 3);
+        binary |= (uint8_t)opening.bytes[i] < ' ' && !isspace((uint8_t)opening.bytes[i]);
     for (size_t i = 0; binary && i < COUNT_OF(known); i++)
         if ((size_t)start.size >= known[i].size && memcmp(start.bytes, known[i].magic, known[i].size) == 0)
             return FAIL(error, KWS_ERROR_FORMAT, "this is %s%s", known[i].what,

@@ -86,7 +86,7 @@ static bool is_comment(text_span line) {
 static bool is_csv_header(text_span line) {
     int64_t start = 0;
     for (int64_t at = 0; at <= line.size; at++) {
-        if (at < line.size && !memchr(",;\t|", line.bytes[at], 4))
+        if (at < line.size && (!line.bytes[at] || !strchr(",;\t|", line.bytes[at])))
             continue;
         text_span name = trim((text_span){line.bytes + start, at - start});
         if (at - start < line.size && (is_named(name, "keyword") || is_named(name, "\"keyword\"")))

@@ -215,7 +215,7 @@ static void *work(void *context) {
 static kws_status read_all(session *self, kws_error *error) {
     TRY(input_open(self->how->name, &self->how->options, &self->source, error));
     self->line = input_describe(self->source)->header_lines + 1;
-    pthread_t helpers[8];
+    pthread_t helpers[8] = {0};
     for (int i = 1; i < self->how->threads; i++)
         CHECK(pthread_create(&helpers[i], NULL, work, self) == 0);
     work(self);

@@ -69,6 +69,7 @@ static const input_case cases[] = {
 
     // CSV delimiters
     CASE("a.csv", "a;b\n1,5;2,5\n", "2: a=[1,5] b=[2,5]\n", 0),
+    CASE("a.csv", "a,b,c\n1,x|y\n2,z|w\n", "2: a=[1] b=[x|y]\n3: a=[2] b=[z|w]\n", 0),
     CASE("a.csv", "a|b\n1|2\n", "2: a=[1] b=[2]\n", 0),
     CASE("a.csv", "\"a\";\"b,c\"\n\"1\";\"2\"\n", "2: a=[1] b,c=[2]\n", 0),
     CASE("a.csv", "a;b,c\n1;2,3\n", "2: a=[1] b,c=[2,3]\n", .delimiter = ';'),
