@@ -26,3 +26,5 @@ library_sources += files(
 )
 subdir('cpu')
 subdir('read')
+subdir('write')
+subdir('pipeline')

@@ -1,0 +1,408 @@
+// The workers: what each takes next, and how it takes a chunk through its steps.
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/pipeline/order.h"
+#include "host/scanner.h"
+#include "host/system.h"
+
+enum {
+    CPU_CHUNK = 256 << 10, // stays in a core's own cache
+    GPU_CHUNK = 4 << 20,
+    SMALLEST_CHUNK = 4 << 10,
+    HUGE_CHUNK = 32 << 20,   // the memory for a chunk this large, which is one long record, is given back
+    OUTPUT_AIM = 1 << 20,    // chunks shrink until they write about this much
+    OUTPUT_LIMIT = 4 << 20,  // a chunk that holds more waits for its turn
+    PARKED_SHARE = 3 << 20,  // for each worker
+    WORKER_BYTES = 1 << 18,  // the work that repays starting a thread
+    FILE_COST = 16 << 10,    // opening a file is as much work as this many bytes
+    MOST_OPEN_SOURCES = 128, // well under the usual limit on descriptors
+    MOST_WORKERS = 256
+};
+
+typedef struct worker {
+    pipeline *pipeline;
+    struct worker *next;
+    pthread_t thread;
+    kws_scanner *scanner;
+    void *scratch;
+    input_batch batch;
+    record_index index;
+    int64_t chunk_bytes, gpu_bytes;
+    double read_seconds;
+
+    // Of the chunk in hand.
+    open_source *source;
+    slot *slot;
+    bool has_turn;
+    int64_t written;
+} worker;
+
+// ---- What a task may ask of its chunk ----
+
+static kws_status unlock_with_status(pipeline *self, kws_error *error) {
+    kws_status status = self->failure.status;
+    if (status != KWS_OK)
+        *error = self->failure;
+    pthread_mutex_unlock(&self->lock);
+    return status;
+}
+
+kws_status chunk_number(record_chunk *self, kws_error *error) {
+    if (self->first_line)
+        return KWS_OK;
+    pipeline *run = self->worker->pipeline;
+    const slot *place = self->worker->slot;
+    pthread_mutex_lock(&run->lock);
+    while (!place->numbered && run->failure.status == KWS_OK)
+        pthread_cond_wait(&run->order_moved, &run->lock);
+    self->first_line = place->first_line;
+    self->first_record = place->first_record;
+    return unlock_with_status(run, error);
+}
+
+static bool is_next(const worker *self) {
+    const pipeline *run = self->pipeline;
+    return !run->committing && run->first == self->source && self->source->begun && self->source->first == self->slot;
+}
+
+kws_status chunk_take_turn(record_chunk *self, kws_error *error) {
+    worker *holder = self->worker;
+    if (holder->has_turn)
+        return KWS_OK;
+    pipeline *run = holder->pipeline;
+    pthread_mutex_lock(&run->lock);
+    while (!is_next(holder) && run->failure.status == KWS_OK)
+        pthread_cond_wait(&run->order_moved, &run->lock);
+    if (run->failure.status == KWS_OK && holder->source->cut) {
+        pthread_mutex_unlock(&run->lock);
+        return FAIL(error, KWS_ERROR_STOPPED, "the chunk is void");
+    }
+    if (run->failure.status == KWS_OK)
+        holder->has_turn = run->committing = true;
+    return unlock_with_status(run, error);
+}
+
+static size_t held_bytes(const slot *place) {
+    size_t bytes = 0;
+    for (int i = 0; i < STREAM_COUNT; i++)
+        bytes += place->out[i].size;
+    return bytes;
+}
+
+static kws_status write_in_turn(record_chunk *self, kws_error *error) {
+    worker *holder = self->worker;
+    TRY(chunk_take_turn(self, error));
+    holder->written += held_bytes(holder->slot);
+    return order_write(holder->pipeline, holder->slot, error);
+}
+
+kws_status chunk_relieve(record_chunk *self, kws_error *error) {
+    size_t limit = self->worker->has_turn ? OUTPUT_AIM : OUTPUT_LIMIT;
+    return held_bytes(self->worker->slot) > limit ? write_in_turn(self, error) : KWS_OK;
+}
+
+kws_status chunk_write(record_chunk *self, stream_id stream, const void *bytes, size_t size, kws_error *error) {
+    if (self->out[stream].size + size <= OUTPUT_LIMIT)
+        return buffer_append(&self->out[stream], bytes, size, error);
+    TRY(write_in_turn(self, error));
+    const pipeline_task *task = self->worker->pipeline->task;
+    return task->write(task->context, stream, bytes, size, error);
+}
+
+// ---- One chunk ----
+
+// Leaves out the first bad record and all after it, so that the output before an error is the same however the input
+// was cut.
+static void stop_at_bad_record(record_index *records, record_chunk *work, slot *place) {
+    record_span bad = bad_record_at(records, 0, &place->failure);
+    place->failure.status = KWS_ERROR_FORMAT;
+    while (records->count > 0 && record_at(records, records->count - 1).start > bad.start)
+        records->rows.count = record_at(records, --records->count).first_row;
+    records->lines = bad.line;
+    records->bad_count = 0;
+    work->size = bad.start;
+}
+
+static kws_status write_bad_records(record_chunk *work, kws_error *error) {
+    for (int64_t i = 0; i < work->records->bad_count; i++) {
+        record_span bad = bad_record_at(work->records, i, NULL);
+        TRY(chunk_write(work, STREAM_BAD, work->text + bad.start, bad.end - bad.start, error));
+    }
+    return KWS_OK;
+}
+
+static kws_status index_chunk(worker *self, record_chunk *work, kws_error *error) {
+    pipeline *run = self->pipeline;
+    slot *place = self->slot;
+    double began = clock_seconds();
+    input_load(self->source->input, &self->batch);
+    TRY(records_index(&self->index, self->source->input, &self->batch, error));
+    self->read_seconds += clock_seconds() - began;
+
+    record_index *records = work->records;
+    *records = self->index;
+    work->text = self->batch.text;
+    work->size = self->batch.size;
+    if (self->batch.failure.status != KWS_OK)
+        place->failure = self->batch.failure;
+    if (records->bad_count && !run->setup->keep_bad_records)
+        stop_at_bad_record(records, work, place);
+    place->records = records->count;
+    place->tally = (tally){.stored_bytes = self->batch.stored_bytes,
+                           .bytes = work->size,
+                           .lines = records->lines,
+                           .rows = records->rows.count,
+                           .bad_records = records->bad_count};
+    pthread_mutex_lock(&run->lock);
+    order_mark_indexed(run, self->source, place);
+    return unlock_with_status(run, error);
+}
+
+static void choose_next_size(worker *self, int64_t scanned) {
+    const kws_scanner_options *options = &self->pipeline->setup->scanner;
+    int64_t gpu_bytes = kws_scanner_stats(self->scanner).gpu_bytes;
+    int64_t size = options->device == KWS_DEVICE_CUDA || gpu_bytes > self->gpu_bytes ? GPU_CHUNK : CPU_CHUNK;
+    self->gpu_bytes = gpu_bytes;
+    int64_t written = self->written + held_bytes(self->slot);
+    if (written > OUTPUT_AIM / 4)
+        size = MIN(size, MAX(scanned * OUTPUT_AIM / written, SMALLEST_CHUNK));
+    self->chunk_bytes = options->batch_bytes ? options->batch_bytes : size;
+}
+
+static kws_status scan_chunk(worker *self, kws_error *error) {
+    const pipeline_task *task = self->pipeline->task;
+    record_index records;
+    record_chunk work = {.source = &self->source->source,
+                         .records = &records,
+                         .scanner = self->scanner,
+                         .scratch = self->scratch,
+                         .out = self->slot->out,
+                         .tally = &self->slot->tally,
+                         .worker = self};
+    self->written = 0;
+    TRY(index_chunk(self, &work, error));
+    TRY(write_bad_records(&work, error));
+    TRY(task->scan(task->context, &work, error));
+    self->slot->is_last = work.is_last;
+    choose_next_size(self, work.size);
+    if (work.size > HUGE_CHUNK) {
+        input_batch_free(&self->batch);
+        records_free(&self->index);
+    }
+    return KWS_OK;
+}
+
+// ---- Choosing work. These are called with the lock held, and let go of it while they work. ----
+
+static void *work(void *context);
+
+static void free_worker(worker *self) {
+    kws_scanner_free(self->scanner);
+    input_batch_free(&self->batch);
+    records_free(&self->index);
+    free(self->scratch);
+    free(self);
+}
+
+static kws_status add_worker(pipeline *self, bool with_thread, kws_error *error) {
+    worker *added = calloc(1, sizeof *added);
+    if (!added)
+        return OUT_OF_MEMORY(error);
+    kws_scanner_options options = self->setup->scanner;
+    added->pipeline = self;
+    added->chunk_bytes = options.batch_bytes ? options.batch_bytes : CPU_CHUNK;
+    added->scratch = calloc(1, MAX(self->task->scratch_size, 1));
+    options.threads = 1;
+    options.batch_bytes = 0;
+    kws_status status = scanner_new_with_plan(self->setup->dictionary, &options, self->plan, &added->scanner, error);
+    if (status == KWS_OK && (!added->scratch || (with_thread && pthread_create(&added->thread, NULL, work, added))))
+        status = OUT_OF_MEMORY(error);
+    if (status != KWS_OK) {
+        free_worker(added);
+        return status;
+    }
+    added->next = self->workers;
+    self->workers = added;
+    self->worker_count++;
+    return KWS_OK;
+}
+
+// Threads start one by one as work turns up, so a small input has none. If one is refused, the others do its share.
+static void see_work(pipeline *self, int64_t bytes) {
+    const kws_scanner_options *options = &self->setup->scanner;
+    self->work_seen += bytes;
+    if (self->work_seen < self->worker_count * (options->batch_bytes ? options->batch_bytes : WORKER_BYTES))
+        return;
+    if (!self->most_workers)
+        self->most_workers = MIN(options->threads ? options->threads : usable_threads(), MOST_WORKERS);
+    if (self->worker_count < self->most_workers && self->failure.status == KWS_OK &&
+        add_worker(self, true, NULL) != KWS_OK)
+        self->most_workers = self->worker_count;
+}
+
+static void fail_for_memory(pipeline *self) {
+    kws_error error;
+    (void)OUT_OF_MEMORY(&error);
+    order_fail(self, &error);
+}
+
+static bool claim(worker *self, open_source *source) {
+    pipeline *run = self->pipeline;
+    source->busy = true;
+    pthread_cond_signal(&run->work_ready);
+    pthread_mutex_unlock(&run->lock);
+    double began = clock_seconds();
+    bool claimed = input_claim(source->input, self->chunk_bytes, &self->batch);
+    self->read_seconds += clock_seconds() - began;
+    pthread_mutex_lock(&run->lock);
+    source->busy = false;
+    source->exhausted |= !claimed;
+    pthread_cond_signal(&run->work_ready);
+    return claimed;
+}
+
+static void take_chunk(worker *self, open_source *source) {
+    pipeline *run = self->pipeline;
+    slot *place = self->slot = order_take_slot(run);
+    self->source = source;
+    if (!place) {
+        fail_for_memory(run);
+        return;
+    }
+    if (!claim(self, source)) {
+        order_return_slot(run, place);
+        return;
+    }
+    order_append(source, place);
+    see_work(run, 0);
+    pthread_mutex_unlock(&run->lock);
+    kws_error error;
+    kws_status status = scan_chunk(self, &error);
+    pthread_mutex_lock(&run->lock);
+    if (status != KWS_OK && status != KWS_ERROR_STOPPED)
+        order_fail(run, &error);
+    if (place->is_last || place->failure.status != KWS_OK) {
+        source->exhausted = true;
+        input_stop(source->input);
+    }
+    see_work(run, place->tally.bytes - MIN(place->tally.stored_bytes, MAX(source->source.file->size, 0)));
+    if (self->has_turn)
+        self->has_turn = run->committing = false;
+    order_mark_done(run, place);
+}
+
+static kws_status open_file(worker *self, open_source *source, kws_error *error) {
+    const pipeline *run = self->pipeline;
+    const listed_file *file = source->source.file;
+    if (file->failure == EISDIR)
+        return FAIL(error, KWS_ERROR_IO, "%s: is a folder; -r reads the files in it", file->path);
+    if (file->failure)
+        return FAIL(error, KWS_ERROR_IO, "%s: %s", file->path, strerror(file->failure));
+    TRY(input_open(file->path, &run->setup->input, &source->input, error));
+    source->source.facts = input_describe(source->input);
+    source->next_line = 1 + source->source.facts->header_lines;
+    return run->task->prepare(run->task->context, &source->source, self->scanner, error);
+}
+
+static void take_file(worker *self) {
+    pipeline *run = self->pipeline;
+    open_source *source = calloc(1, sizeof *source);
+    if (!source) {
+        fail_for_memory(run);
+        return;
+    }
+    source->source.file = file_at(run->setup->files, run->next_file++);
+    source->busy = true;
+    *(run->first ? &run->last->next : &run->first) = source;
+    run->last = source;
+    run->source_count++;
+    see_work(run, FILE_COST + MAX(source->source.file->size, 0));
+    pthread_cond_signal(&run->work_ready);
+    pthread_mutex_unlock(&run->lock);
+    bool failed = open_file(self, source, &source->failure) != KWS_OK;
+    pthread_mutex_lock(&run->lock);
+    source->opened = true;
+    source->busy = false;
+    source->exhausted = failed;
+}
+
+static bool has_room(const pipeline *self) {
+    return self->parked_bytes < (size_t)self->worker_count * PARKED_SHARE;
+}
+
+// The oldest source comes first, and never starves, or the output of those after it could never leave.
+static open_source *claimable_source(const pipeline *self) {
+    for (open_source *source = self->first; source; source = source->next) {
+        bool may_park = has_room(self) || (source == self->first && source->slot_count < self->worker_count);
+        if (!source->busy && !source->exhausted && may_park)
+            return source;
+    }
+    return NULL;
+}
+
+// Opening a pipe can block, and standard input may be named twice, so only regular files are opened ahead.
+static bool may_open(const pipeline *self) {
+    if (self->next_file == file_count(self->setup->files))
+        return false;
+    const listed_file *file = file_at(self->setup->files, self->next_file);
+    if (file->size < 0 || strcmp(file->path, "-") == 0)
+        return !self->first && !self->committing;
+    return has_room(self) && self->source_count < MIN(8 * self->worker_count, MOST_OPEN_SOURCES);
+}
+
+static void *work(void *context) {
+    worker *self = context;
+    pipeline *run = self->pipeline;
+    pthread_mutex_lock(&run->lock);
+    for (;;) {
+        order_commit(run);
+        if (run->failure.status != KWS_OK || (!run->first && run->next_file == file_count(run->setup->files)))
+            break;
+        open_source *source = claimable_source(run);
+        if (source)
+            take_chunk(self, source);
+        else if (may_open(run))
+            take_file(self);
+        else
+            pthread_cond_wait(&run->work_ready, &run->lock);
+    }
+    pthread_cond_broadcast(&run->work_ready);
+    pthread_mutex_unlock(&run->lock);
+    return NULL;
+}
+
+// The caller's worker is the last in the list. Once it has left the loop, no more are added.
+static void retire_workers(pipeline *self, pipeline_report *report) {
+    for (worker *each = self->workers; each && each->next; each = each->next)
+        pthread_join(each->thread, NULL);
+    *report = (pipeline_report){.total = self->total, .threads = self->worker_count};
+    for (worker *each = self->workers, *next; each; each = next) {
+        next = each->next;
+        kws_stats stats = kws_scanner_stats(each->scanner);
+        add_stats(&report->stats, &stats);
+        report->read_seconds += each->read_seconds;
+        self->task->retire(self->task->context, each->scratch);
+        free_worker(each);
+    }
+}
+
+kws_status pipeline_run(const pipeline_setup *setup, const pipeline_task *task, pipeline_report *report,
+                        kws_error *error) {
+    pipeline self = {.setup = setup,
+                     .task = task,
+                     .stored_bytes = file_list_bytes(setup->files),
+                     .lock = PTHREAD_MUTEX_INITIALIZER,
+                     .work_ready = PTHREAD_COND_INITIALIZER,
+                     .order_moved = PTHREAD_COND_INITIALIZER};
+    TRY(device_plan_new(setup->dictionary, &setup->scanner, &self.plan, error));
+    if (add_worker(&self, false, &self.failure) == KWS_OK)
+        work(self.workers);
+    retire_workers(&self, report);
+    order_free(&self);
+    device_plan_free(self.plan);
+    if (self.failure.status != KWS_OK)
+        *error = self.failure;
+    return self.failure.status;
+}
