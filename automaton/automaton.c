@@ -129,10 +129,11 @@ kws_status automaton_build(automaton *self, table_id id, kws_error *error) {
         [TABLE_DFA] = build_dfa,
         [TABLE_TRIE] = build_trie,
         [TABLE_LOOKUP] = build_lookup,
+        [TABLE_FILTER_PLANS] = build_filter_plans,
     };
     if (self->tables[id].data)
         return KWS_OK;
-    kws_status status = builders[id](self, error);
+    kws_status status = id >= TABLE_FILTER ? build_filter(self, id, error) : builders[id](self, error);
     if (status != KWS_OK)
         table_free(self, id);
     return status;

@@ -10,6 +10,8 @@ void *table_allocate(automaton *self, table_id id, size_t size);
 kws_status build_dfa(automaton *self, kws_error *error);
 kws_status build_trie(automaton *self, kws_error *error);
 kws_status build_lookup(automaton *self, kws_error *error);
+kws_status build_filter_plans(automaton *source, kws_error *error);
+kws_status build_filter(automaton *source, table_id id, kws_error *error);
 
 static inline const uint8_t *string_at(string_list strings, uint32_t id) {
     return strings.bytes + strings.offsets[id];

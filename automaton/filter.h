@@ -1,0 +1,79 @@
+// The tables of the CPU's `filter` engine. A filter rules out most positions and no match; lookup.h confirms the rest.
+//
+// Entries are sorted into eight buckets by length, and each position gets a byte of marks: a bit for each bucket that
+// is ruled out there. Two parts give marks, and either may be absent:
+//   nibbles  for a few entries: byte shuffles look up four bits of the text at chosen offsets.
+//   grams    for any number: a hash of the text at every first, second, fourth or eighth position picks a word that
+//            holds the marks of the eight positions before it. A Bloom filter on the entries' prefixes follows.
+// A wide stride needs long entries, so beside grams the nibbles take the few that are too short.
+#pragma once
+
+#include "automaton/automaton.h"
+#include "automaton/text.h"
+
+enum {
+    FILTER_KINDS = TABLE_LAST_FILTER - TABLE_FILTER + 1, // kind 0 has only nibbles, and kind k a stride of 2^(k-1)
+    FILTER_BUCKETS = 8,
+    ALL_RULED_OUT = 0xff,
+    MOST_NIBBLE_TESTS = 12,
+    NIBBLE_OFFSETS = 32,
+    GRAM_OFFSETS = 8,
+    LONGEST_PREFIX = 16 // longer entries are filtered as if they ended there
+};
+
+#define GRAM_LOW_FACTOR 0x9e3779b1U
+#define GRAM_HIGH_FACTOR 0x85ebca77U
+
+typedef struct nibble_test {
+    uint8_t marks[16]; // by the value of the four bits
+    uint32_t offset, shift;
+} nibble_test;
+
+typedef struct nibble_filter {
+    uint32_t count;
+    nibble_test tests[MOST_NIBBLE_TESTS];
+} nibble_filter;
+
+typedef struct gram_shape {
+    uint64_t mask;                          // the bits of eight bytes that make a gram
+    uint32_t stride;                        // 0 without grams
+    uint32_t lead;                          // an entry's first gram starts this many bytes before it: 0 or 1
+    uint32_t bits;                          // of an index
+    uint8_t bucket_lengths[FILTER_BUCKETS]; // each bucket's shortest entry, ascending; the nibbles take shorter ones
+} gram_shape;
+
+// TABLE_FILTER_PLANS holds one of these for each kind. Times are estimates, in nanoseconds on a core with AVX2.
+typedef struct filter_plan {
+    float cost, least_cost; // for each byte, with the false candidates expected and with none; 0 if there is no plan
+    float build_cost;
+    gram_shape grams;
+    nibble_filter nibbles;
+} filter_plan;
+
+// The table TABLE_FILTER + kind. Its words are the grams' and then the Bloom filter's.
+typedef struct filter {
+    filter_plan plan;
+    uint32_t bloom_bits;           // of an index
+    uint8_t prefix_lengths[256];   // by marks: the length to test, or 0 if buckets of several lengths remain
+    uint64_t prefix_masks[LONGEST_PREFIX + 1][2];
+    uint64_t words[];
+} filter;
+
+static inline uint32_t gram_place(const gram_shape *shape, uint64_t bytes) {
+    bytes &= shape->mask;
+    return ((uint32_t)bytes * GRAM_LOW_FACTOR + (uint32_t)(bytes >> 32) * GRAM_HIGH_FACTOR) >> (32 - shape->bits);
+}
+
+// A word of the Bloom filter, and two bits of it.
+typedef struct prefix_place {
+    size_t word;
+    uint64_t bits;
+} prefix_place;
+
+static inline prefix_place locate_prefix(const filter *self, uint64_t low, uint64_t high, uint32_t length) {
+    uint64_t hash = (low & self->prefix_masks[length][0]) * 0x9e3779b97f4a7c15 +
+                    (high & self->prefix_masks[length][1]) * 0xc2b2ae3d27d4eb4f;
+    uint64_t index = hash >> (64 - 12 - self->bloom_bits);
+    return (prefix_place){((size_t)1 << self->plan.grams.bits) + (index >> 12),
+                          (uint64_t)1 << (index & 63) | (uint64_t)1 << (index >> 6 & 63)};
+}

@@ -1,0 +1,239 @@
+// Plans the best filter of each kind from the entries alone, by estimating what each choice would cost.
+#include <math.h>
+
+#include "automaton/filter_build.h"
+
+enum {
+    LENGTH_END = LONGEST_PREFIX + 1,
+    MOST_SHORT_ENTRIES = 24, // that the nibbles take beside grams
+    PROFILE_SAMPLE = 2048,
+    LEAST_BITS = 10,
+    MOST_BITS = 23
+};
+
+#define BLOOM_COST 2.0F // for each candidate that the grams pass
+
+// The grams to choose from. Half a byte at an edge lets an entry's gram reach past it at little cost.
+static const gram_shape gram_choices[] = {
+    {.mask = 0xff},
+    {.mask = 0xffff},
+    {.mask = 0x0fffff},
+    {.mask = 0xffffff},
+    {.mask = 0x0fffffff},
+    {.mask = 0x0fffff0f, .lead = 1},
+    {.mask = 0xffffffff},
+    {.mask = 0x0fffffffff},
+    {.mask = 0x0fffffff0f, .lead = 1},
+    {.mask = 0xffffffffff},
+    {.mask = 0xffffffffffff},
+    {.mask = 0xffffffffffffffff},
+};
+
+typedef struct planner {
+    const automaton *source;
+    entry_profile profile;
+    uint32_t from[LENGTH_END + 1]; // how many entries have at least each length
+    float alike[2 * LENGTH_END];   // the chance that so many half bytes of text equal those of an entry
+} planner;
+
+// For one shape, how many of the entries from each length on a position of text is expected to agree with.
+typedef struct gram_loads {
+    float grams[LENGTH_END + 1][GRAM_OFFSETS]; // at each offset, by hash
+    float prefixes[LENGTH_END + 1];            // in every byte that the grams cover
+} gram_loads;
+
+// Entries from `length` up to the next group's length share `buckets` buckets.
+typedef struct group {
+    uint32_t length, buckets;
+} group;
+
+static void profile_entries(planner *self) {
+    const automaton *source = self->source;
+    float counts[256] = {0}, total = 0;
+    uint32_t sample_step = source->distinct_count / PROFILE_SAMPLE + 1;
+    count_lengths(source, self->profile.counts);
+    for (uint32_t place = 0; place < source->distinct_count; place += sample_step) {
+        uint32_t entry = sorted_entry(source, place), length = MIN(automaton_links(source)[entry].length, 32);
+        for (uint32_t i = 0; i < length; i++)
+            counts[((const uint8_t *)entry_words(source, entry))[i]]++;
+        total += (float)length;
+    }
+    // A few entries say little about the text, so some English is mixed in.
+    static const char english[] = "   etaoinshrdlcum";
+    for (const char *letter = english; *letter; letter++)
+        counts[(uint8_t)*letter]++;
+    total += sizeof english - 1;
+    float same_byte = 0;
+    for (size_t byte = 0; byte < 256; byte++) {
+        self->profile.bytes[byte] = counts[byte] / total;
+        same_byte += self->profile.bytes[byte] * self->profile.bytes[byte];
+    }
+    float same_half = powf(same_byte, 0.43F); // a little more than by chance, as letters come in patterns
+    for (size_t i = 0; i < COUNT_OF(self->alike); i++)
+        self->alike[i] = i ? self->alike[i - 1] * same_half : 1;
+    for (uint32_t length = LONGEST_PREFIX; length > 0; length--)
+        self->from[length] = self->from[length + 1] + self->profile.counts[length];
+}
+
+static void find_loads(const planner *self, const gram_shape *shape, gram_loads *made) {
+    float one_word = 1.0F / (float)(1U << shape->bits);
+    uint32_t gram_length = (uint32_t)(71 - __builtin_clzll(shape->mask)) / 8;
+    uint32_t covered = GRAM_OFFSETS - shape->stride + gram_length;
+    *made = (gram_loads){0};
+    for (uint32_t length = LONGEST_PREFIX; length >= MIN(self->source->shortest, LONGEST_PREFIX); length--) {
+        float count = (float)self->profile.counts[length];
+        made->prefixes[length] = made->prefixes[length + 1] + count * self->alike[(size_t)2 * MIN(length, covered)];
+        for (uint32_t offset = 0; offset < GRAM_OFFSETS; offset++) {
+            uint64_t unknown = unknown_bits(shape, length, offset);
+            int unknown_count = __builtin_popcountll(unknown);
+            float each = unknown_count > MOST_UNKNOWN_BITS
+                             ? 1000
+                             : (float)(1U << unknown_count) * one_word +
+                                   self->alike[__builtin_popcountll(shape->mask & ~unknown & 0x1111111111111111)];
+            made->grams[length][offset] = made->grams[length + 1][offset] + count * each;
+        }
+    }
+}
+
+// The candidates for each byte from a group. It adds up odds, not chances, so that full buckets still compare.
+static float group_odds(const gram_loads *loads, uint32_t stride, group entries, uint32_t end) {
+    float passing[GRAM_OFFSETS], buckets = (float)entries.buckets, odds = 0;
+    for (uint32_t offset = 0; offset < GRAM_OFFSETS; offset++) {
+        float load = loads->grams[entries.length][offset] - loads->grams[end][offset];
+        passing[offset] = load / (buckets + load);
+    }
+    for (uint32_t offset = GRAM_OFFSETS - 1; offset >= stride; offset--)
+        passing[offset - stride] *= passing[offset];
+    for (uint32_t phase = 0; phase < stride; phase++)
+        odds += passing[phase] / (1.0001F - passing[phase]);
+    return odds * buckets / (float)stride;
+}
+
+// Puts one more bucket where it does most good: in a group as it is, or for its shorter entries alone.
+// `groups` ends with one at LENGTH_END.
+static void add_bucket(const planner *self, const gram_loads *loads, uint32_t stride, group *groups, size_t *count) {
+    float most = -INFINITY;
+    size_t best = 0;
+    group parts[2] = {0};
+    for (size_t i = 0; i < *count; i++) {
+        group whole = groups[i];
+        uint32_t end = groups[i + 1].length;
+        float before = group_odds(loads, stride, whole, end);
+        for (uint32_t cut = whole.length; cut < end; cut++) {
+            if (!self->profile.counts[cut])
+                continue;
+            group first = {whole.length, cut > whole.length}, rest = {cut, whole.buckets + 1 - first.buckets};
+            float saved = before - group_odds(loads, stride, rest, end) -
+                          (first.buckets ? group_odds(loads, stride, first, cut) : 0);
+            if (saved <= most)
+                continue;
+            most = saved;
+            best = i;
+            parts[0] = first;
+            parts[1] = rest;
+        }
+    }
+    groups[best] = parts[1];
+    if (parts[0].buckets) {
+        memmove(groups + best + 1, groups + best, (++*count - best) * sizeof *groups);
+        groups[best] = parts[0];
+    }
+}
+
+// Shares the buckets among the entries from `shortest` on, and gives the candidates expected for each byte.
+static float share_buckets(const planner *self, gram_shape *shape, uint32_t shortest) {
+    gram_loads loads;
+    find_loads(self, shape, &loads);
+    group groups[FILTER_BUCKETS + 1] = {{shortest, 1}, {LENGTH_END, 0}};
+    size_t count = 1;
+    for (int added = 1; added < FILTER_BUCKETS; added++)
+        add_bucket(self, &loads, shape->stride, groups, &count);
+    float odds = loads.prefixes[shortest];
+    uint8_t *length = shape->bucket_lengths;
+    for (size_t i = 0; i < count; i++) {
+        odds += group_odds(&loads, shape->stride, groups[i], groups[i + 1].length);
+        memset(length, (int)groups[i].length, groups[i].buckets);
+        length += groups[i].buckets;
+    }
+    return odds;
+}
+
+// Probes get slower as the table outgrows each cache.
+static float probe_cost(const gram_shape *shape) {
+    float growth = shape->bits > 11 ? (float)(shape->bits - 11) : 0;
+    return (0.31F + 0.04F * growth + 0.004F * growth * growth + (shape->mask >> 32 ? 0.04F : 0)) / (float)shape->stride;
+}
+
+// Replaces `best` if this shape, beside the nibbles of `base`, costs less.
+static void try_shape(const planner *self, const filter_plan *base, gram_shape shape, uint32_t shortest,
+                      filter_plan *best) {
+    float probes = probe_cost(&shape), cost = base->cost + probes;
+    if (best->cost && cost >= best->cost)
+        return;
+    for (uint32_t offset = 0; offset < shape.stride; offset++) // each phase needs a gram
+        if (__builtin_popcountll(unknown_bits(&shape, shortest, offset)) > MOST_UNKNOWN_BITS)
+            return;
+    cost += BLOOM_COST * share_buckets(self, &shape, shortest);
+    if (best->cost && cost >= best->cost)
+        return;
+    *best = *base;
+    best->cost = cost;
+    best->least_cost += probes;
+    best->build_cost = 50.0F * (float)self->source->distinct_count + 4.0F * (float)(1U << shape.bits);
+    best->grams = shape;
+}
+
+static filter_plan plan_short_entries(const planner *self, uint32_t limit) {
+    filter_plan plan = {.cost = 0.01F, .least_cost = 0.01F}; // to list the candidates
+    if (self->from[limit] < self->from[1]) {
+        float passing = plan_nibbles(self->source, &self->profile, limit, &plan.nibbles);
+        plan.least_cost += nibble_cost(plan.nibbles.count);
+        plan.cost = plan.least_cost + passing * LOOKUP_COST;
+    }
+    return plan;
+}
+
+static void try_grams(const planner *self, uint32_t shortest, filter_plan *plans) {
+    filter_plan base = plan_short_entries(self, shortest);
+    uint32_t bits = (uint32_t)(log2f((float)self->from[shortest]) * 0.6F + 7.5F);
+    bits = MAX(bits, 30U - MIN((uint32_t)__builtin_clz(self->from[shortest]), 30));
+    for (uint32_t kind = 1; kind < FILTER_KINDS; kind++)
+        for (size_t i = 0; i < COUNT_OF(gram_choices); i++) {
+            gram_shape shape = gram_choices[i];
+            shape.mask &= ~case_bits(self->source);
+            shape.stride = 1U << (kind - 1);
+            shape.bits = MIN(MAX(bits, LEAST_BITS + 1), MOST_BITS - 1);
+            try_shape(self, &base, shape, shortest, &plans[kind]);
+        }
+}
+
+static void try_sizes(const planner *self, filter_plan *plan) {
+    gram_shape shape = plan->grams;
+    filter_plan base = *plan;
+    base.least_cost -= probe_cost(&shape);
+    base.cost -= probe_cost(&shape) + BLOOM_COST * share_buckets(self, &shape, shape.bucket_lengths[0]);
+    uint32_t last = MIN(shape.bits + 2, MOST_BITS);
+    for (shape.bits--; shape.bits <= last; shape.bits++)
+        try_shape(self, &base, shape, shape.bucket_lengths[0], plan);
+}
+
+kws_status build_filter_plans(automaton *source, kws_error *error) {
+    filter_plan *plans = table_allocate(source, TABLE_FILTER_PLANS, FILTER_KINDS * sizeof *plans);
+    if (!plans)
+        return OUT_OF_MEMORY(error);
+    if (!source->distinct_count)
+        return KWS_OK;
+    planner self = {.source = source};
+    profile_entries(&self);
+    if (source->distinct_count <= MOST_NIBBLE_ENTRIES)
+        plans[0] = plan_short_entries(&self, LENGTH_END);
+    for (uint32_t shortest = 1; shortest < LENGTH_END; shortest++) {
+        uint32_t shorter = source->distinct_count - self.from[shortest];
+        if (self.profile.counts[shortest] && shorter <= MIN(MOST_SHORT_ENTRIES, source->distinct_count / 4))
+            try_grams(&self, shortest, plans);
+    }
+    for (uint32_t kind = 1; kind < FILTER_KINDS; kind++)
+        if (plans[kind].cost)
+            try_sizes(&self, &plans[kind]);
+    return KWS_OK;
+}

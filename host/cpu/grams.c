@@ -1,0 +1,113 @@
+// The gram part of a filter. The word that a gram picks is shifted to its place and merged with its neighbours'.
+#include "host/cpu/marks.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+SPECIALIZED void mark_portable(const filter *source, size_t stride, const uint8_t *text, size_t size, uint8_t *marks) {
+    const gram_shape shape = source->plan.grams;
+    uint64_t carry = 0;
+    for (size_t at = 0; at < size; at += 8) {
+        uint64_t here = carry;
+        carry = 0;
+#pragma GCC unroll 8
+        for (size_t i = 0; i < 8; i += stride) {
+            uint64_t word = source->words[gram_place(&shape, load_word(text + at + i))];
+            here |= word << 8 * i;
+            carry |= word >> 1 >> (63 - 8 * i);
+        }
+        memcpy(marks + at, &here, 8);
+    }
+}
+
+#ifdef __x86_64__
+// Hashes the grams of each 32 bytes. Those of the positions 4 * i + phase go to places[phase * 8 + i].
+TARGET_AVX2 SPECIALIZED void hash_avx2(const gram_shape *shape, size_t stride, bool wide, const uint8_t *text,
+                                       size_t size, uint32_t *places) {
+    const __m256i low_mask = _mm256_set1_epi32((int)shape->mask), high_mask = _mm256_set1_epi32((int)(shape->mask >> 32));
+    const __m256i shift = _mm256_set1_epi32((int)(32 - shape->bits));
+    for (size_t at = 0; at < size; at += 32)
+#pragma GCC unroll 4
+        for (size_t phase = 0; phase < 4; phase += stride) {
+            __m256i low = _mm256_loadu_si256((const void *)(text + at + phase)) & low_mask;
+            __m256i hash = _mm256_mullo_epi32(low, _mm256_set1_epi32((int)GRAM_LOW_FACTOR));
+            if (wide) {
+                __m256i high = _mm256_loadu_si256((const void *)(text + at + phase + 4)) & high_mask;
+                hash = _mm256_add_epi32(hash, _mm256_mullo_epi32(high, _mm256_set1_epi32((int)GRAM_HIGH_FACTOR)));
+            }
+            _mm256_storeu_si256((void *)(places + at + 8 * phase), _mm256_srlv_epi32(hash, shift));
+        }
+}
+
+// Four words. Broadcasts and blends are faster than a gather, on AMD's processors by far.
+TARGET_AVX2 SPECIALIZED __m256i four_words(const uint64_t *words, const uint32_t *places) {
+    __m256i a = _mm256_set1_epi64x((int64_t)words[places[0]]), b = _mm256_set1_epi64x((int64_t)words[places[2]]);
+    __m256i c = _mm256_set1_epi64x((int64_t)words[places[4]]), d = _mm256_set1_epi64x((int64_t)words[places[6]]);
+    return _mm256_blend_epi32(_mm256_blend_epi32(a, b, 0x0c), _mm256_blend_epi32(c, d, 0xc0), 0xf0);
+}
+
+TARGET_AVX2 SPECIALIZED void mark_avx2(const filter *source, size_t stride, const uint8_t *text, size_t size,
+                                       uint8_t *marks) {
+    enum {
+        BATCH = 512
+    };
+    const gram_shape *shape = &source->plan.grams;
+    __m256i carry = _mm256_setzero_si256();
+    for (size_t base = 0; base < size; base += BATCH) {
+        _Alignas(32) uint32_t places[BATCH];
+        size_t count = MIN(size - base, BATCH);
+        if (shape->mask >> 32)
+            hash_avx2(shape, stride, true, text + base, count, places);
+        else
+            hash_avx2(shape, stride, false, text + base, count, places);
+        for (size_t at = 0; at < count; at += 32) {
+            __builtin_prefetch(text + base + at + PREFETCH_DISTANCE);
+            __m256i here = _mm256_setzero_si256(), spilt = here;
+#pragma GCC unroll 8
+            for (size_t i = 0; i < 8; i += stride) {
+                __m256i words = four_words(source->words, places + at + i % 4 * 8 + i / 4);
+                here |= i ? _mm256_slli_epi64(words, (int)(8 * i)) : words;
+                if (i)
+                    spilt |= _mm256_srli_epi64(words, (int)(64 - 8 * i));
+            }
+            spilt = _mm256_permute4x64_epi64(spilt, 0x93); // each lane's goes to the next, and the last's to the first
+            if (stride < 8)
+                here |= _mm256_blend_epi32(spilt, carry, 0x03);
+            _mm256_storeu_si256((void *)(marks + base + at), here);
+            carry = spilt;
+        }
+    }
+}
+
+TARGET_AVX2 static void mark_at_stride_avx2(const filter *source, const uint8_t *text, size_t size, uint8_t *marks) {
+    if (source->plan.grams.stride == 1)
+        mark_avx2(source, 1, text, size, marks);
+    else if (source->plan.grams.stride == 2)
+        mark_avx2(source, 2, text, size, marks);
+    else if (source->plan.grams.stride == 4)
+        mark_avx2(source, 4, text, size, marks);
+    else
+        mark_avx2(source, 8, text, size, marks);
+}
+#endif
+
+void mark_grams(const filter *source, cpu_level level, const uint8_t *text, size_t size, uint8_t *marks) {
+    text -= source->plan.grams.lead;
+    size += 32; // the last positions' later grams
+#ifdef __x86_64__
+    if (level != CPU_PORTABLE) { // AVX-512's gathers are no faster
+        mark_at_stride_avx2(source, text, size, marks);
+        return;
+    }
+#endif
+    (void)level;
+    if (source->plan.grams.stride == 1)
+        mark_portable(source, 1, text, size, marks);
+    else if (source->plan.grams.stride == 2)
+        mark_portable(source, 2, text, size, marks);
+    else if (source->plan.grams.stride == 4)
+        mark_portable(source, 4, text, size, marks);
+    else
+        mark_portable(source, 8, text, size, marks);
+}
