@@ -17,12 +17,12 @@ typedef struct __attribute__((aligned(16))) entry_link {
 } entry_link;
 
 typedef enum table_id {
-    TABLE_LINKS,  // an entry_link for each entry
-    TABLE_TEXT,   // the entries' bytes, each padded with zeros to whole 64-bit words
-    TABLE_ORDER,  // the ids of the entries that can be hits, one for each distinct string, sorted by their bytes
-    TABLE_DFA,    // states.h: for `ac`
-    TABLE_TRIE,   // states.h: for `pfac`
-    TABLE_LOOKUP, // lookup.h: confirms the candidates of `filter`
+    TABLE_LINKS,        // an entry_link for each entry
+    TABLE_TEXT,         // the entries' bytes, each padded with zeros to whole 64-bit words
+    TABLE_ORDER,        // the ids of the entries that can be hits, one for each distinct string, sorted by their bytes
+    TABLE_DFA,          // states.h: for `ac`
+    TABLE_TRIE,         // states.h: for `pfac`
+    TABLE_LOOKUP,       // lookup.h: confirms the candidates of `filter`
     TABLE_FILTER_PLANS, // filter.h: what each kind of CPU filter would be, and cost
     TABLE_FILTER,       // filter.h: finds those candidates on the CPU; a table for each kind, built after the plans
     TABLE_LAST_FILTER = TABLE_FILTER + 4,

@@ -53,8 +53,8 @@ typedef struct filter_plan {
 // The table TABLE_FILTER + kind. Its words are the grams' and then the Bloom filter's.
 typedef struct filter {
     filter_plan plan;
-    uint32_t bloom_bits;           // of an index
-    uint8_t prefix_lengths[256];   // by marks: the length to test, or 0 if buckets of several lengths remain
+    uint32_t bloom_bits;         // of an index
+    uint8_t prefix_lengths[256]; // by marks: the length to test, or 0 if buckets of several lengths remain
     uint64_t prefix_masks[LONGEST_PREFIX + 1][2];
     uint64_t words[];
 } filter;

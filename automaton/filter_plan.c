@@ -7,26 +7,19 @@ enum {
     LENGTH_END = LONGEST_PREFIX + 1,
     MOST_SHORT_ENTRIES = 24, // that the nibbles take beside grams
     PROFILE_SAMPLE = 2048,
+    SHORT_GRAM_CHOICES = 2, // the first of the choices below, which serve only at a stride of 1
     LEAST_BITS = 10,
     MOST_BITS = 23
 };
 
-#define BLOOM_COST 2.0F // for each candidate that the grams pass
+#define BLOOM_COST 2.5F // for each candidate that the grams pass
 
 // The grams to choose from. Half a byte at an edge lets an entry's gram reach past it at little cost.
 static const gram_shape gram_choices[] = {
-    {.mask = 0xff},
-    {.mask = 0xffff},
-    {.mask = 0x0fffff},
-    {.mask = 0xffffff},
-    {.mask = 0x0fffffff},
-    {.mask = 0x0fffff0f, .lead = 1},
-    {.mask = 0xffffffff},
-    {.mask = 0x0fffffffff},
-    {.mask = 0x0fffffff0f, .lead = 1},
-    {.mask = 0xffffffffff},
-    {.mask = 0xffffffffffff},
-    {.mask = 0xffffffffffffffff},
+    {.mask = 0xff},         {.mask = 0xffff},         {.mask = 0x0fffff},
+    {.mask = 0xffffff},     {.mask = 0x0fffffff},     {.mask = 0x0fffff0f, .lead = 1},
+    {.mask = 0xffffffff},   {.mask = 0x0fffffffff},   {.mask = 0x0fffffff0f, .lead = 1},
+    {.mask = 0xffffffffff}, {.mask = 0xffffffffffff}, {.mask = 0xffffffffffffffff},
 };
 
 typedef struct planner {
@@ -36,10 +29,15 @@ typedef struct planner {
     float alike[2 * LENGTH_END];   // the chance that so many half bytes of text equal those of an entry
 } planner;
 
+typedef struct offset_loads {
+    float at[GRAM_OFFSETS];
+} offset_loads;
+
 // For one shape, how many of the entries from each length on a position of text is expected to agree with.
 typedef struct gram_loads {
-    float grams[LENGTH_END + 1][GRAM_OFFSETS]; // at each offset, by hash
-    float prefixes[LENGTH_END + 1];            // in every byte that the grams cover
+    offset_loads foreign[LENGTH_END + 1]; // by a collision of hashes alone, as for text in another language
+    offset_loads native[LENGTH_END + 1];  // by that or by equal grams
+    float prefixes[LENGTH_END + 1];       // in every byte that the grams cover
 } gram_loads;
 
 // Entries from `length` up to the next group's length share `buckets` buckets.
@@ -86,20 +84,19 @@ static void find_loads(const planner *self, const gram_shape *shape, gram_loads 
         for (uint32_t offset = 0; offset < GRAM_OFFSETS; offset++) {
             uint64_t unknown = unknown_bits(shape, length, offset);
             int unknown_count = __builtin_popcountll(unknown);
-            float each = unknown_count > MOST_UNKNOWN_BITS
-                             ? 1000
-                             : (float)(1U << unknown_count) * one_word +
-                                   self->alike[__builtin_popcountll(shape->mask & ~unknown & 0x1111111111111111)];
-            made->grams[length][offset] = made->grams[length + 1][offset] + count * each;
+            float colliding = unknown_count > MOST_UNKNOWN_BITS ? 1000 : (float)(1U << unknown_count) * one_word;
+            float equal = self->alike[__builtin_popcountll(shape->mask & ~unknown & 0x1111111111111111)];
+            made->foreign[length].at[offset] = made->foreign[length + 1].at[offset] + count * colliding;
+            made->native[length].at[offset] = made->native[length + 1].at[offset] + count * (colliding + equal);
         }
     }
 }
 
 // The candidates for each byte from a group. It adds up odds, not chances, so that full buckets still compare.
-static float group_odds(const gram_loads *loads, uint32_t stride, group entries, uint32_t end) {
+static float group_odds(const offset_loads *loads, uint32_t stride, group entries, uint32_t end) {
     float passing[GRAM_OFFSETS], buckets = (float)entries.buckets, odds = 0;
     for (uint32_t offset = 0; offset < GRAM_OFFSETS; offset++) {
-        float load = loads->grams[entries.length][offset] - loads->grams[end][offset];
+        float load = loads[entries.length].at[offset] - loads[end].at[offset];
         passing[offset] = load / (buckets + load);
     }
     for (uint32_t offset = GRAM_OFFSETS - 1; offset >= stride; offset--)
@@ -111,7 +108,7 @@ static float group_odds(const gram_loads *loads, uint32_t stride, group entries,
 
 // Puts one more bucket where it does most good: in a group as it is, or for its shorter entries alone.
 // `groups` ends with one at LENGTH_END.
-static void add_bucket(const planner *self, const gram_loads *loads, uint32_t stride, group *groups, size_t *count) {
+static void add_bucket(const planner *self, const offset_loads *loads, uint32_t stride, group *groups, size_t *count) {
     float most = -INFINITY;
     size_t best = 0;
     group parts[2] = {0};
@@ -147,15 +144,17 @@ static float share_buckets(const planner *self, gram_shape *shape, uint32_t shor
     group groups[FILTER_BUCKETS + 1] = {{shortest, 1}, {LENGTH_END, 0}};
     size_t count = 1;
     for (int added = 1; added < FILTER_BUCKETS; added++)
-        add_bucket(self, &loads, shape->stride, groups, &count);
-    float odds = loads.prefixes[shortest];
+        add_bucket(self, loads.native, shape->stride, groups, &count);
+    float native = loads.prefixes[shortest], foreign = 0;
     uint8_t *length = shape->bucket_lengths;
     for (size_t i = 0; i < count; i++) {
-        odds += group_odds(&loads, shape->stride, groups[i], groups[i + 1].length);
+        native += group_odds(loads.native, shape->stride, groups[i], groups[i + 1].length);
+        foreign += group_odds(loads.foreign, shape->stride, groups[i], groups[i + 1].length);
         memset(length, (int)groups[i].length, groups[i].buckets);
         length += groups[i].buckets;
     }
-    return odds;
+    // Where the text would match nearly everywhere, what counts is how the filter does on other text.
+    return native / (1 + native) + foreign;
 }
 
 // Probes get slower as the table outgrows each cache.
@@ -193,12 +192,17 @@ static filter_plan plan_short_entries(const planner *self, uint32_t limit) {
     return plan;
 }
 
+// Whether a wider stride might do as well.
+static bool is_promising(const filter_plan *plan) {
+    return plan->cost && plan->cost < 2 * plan->least_cost;
+}
+
 static void try_grams(const planner *self, uint32_t shortest, filter_plan *plans) {
     filter_plan base = plan_short_entries(self, shortest);
     uint32_t bits = (uint32_t)(log2f((float)self->from[shortest]) * 0.6F + 7.5F);
     bits = MAX(bits, 30U - MIN((uint32_t)__builtin_clz(self->from[shortest]), 30));
-    for (uint32_t kind = 1; kind < FILTER_KINDS; kind++)
-        for (size_t i = 0; i < COUNT_OF(gram_choices); i++) {
+    for (uint32_t kind = 1; kind < FILTER_KINDS && (kind == 1 || is_promising(&plans[kind - 1])); kind++)
+        for (size_t i = kind > 1 ? SHORT_GRAM_CHOICES : 0; i < COUNT_OF(gram_choices); i++) {
             gram_shape shape = gram_choices[i];
             shape.mask &= ~case_bits(self->source);
             shape.stride = 1U << (kind - 1);

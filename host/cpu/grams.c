@@ -25,7 +25,8 @@ SPECIALIZED void mark_portable(const filter *source, size_t stride, const uint8_
 // Hashes the grams of each 32 bytes. Those of the positions 4 * i + phase go to places[phase * 8 + i].
 TARGET_AVX2 SPECIALIZED void hash_avx2(const gram_shape *shape, size_t stride, bool wide, const uint8_t *text,
                                        size_t size, uint32_t *places) {
-    const __m256i low_mask = _mm256_set1_epi32((int)shape->mask), high_mask = _mm256_set1_epi32((int)(shape->mask >> 32));
+    const __m256i low_mask = _mm256_set1_epi32((int)shape->mask),
+                  high_mask = _mm256_set1_epi32((int)(shape->mask >> 32));
     const __m256i shift = _mm256_set1_epi32((int)(32 - shape->bits));
     for (size_t at = 0; at < size; at += 32)
 #pragma GCC unroll 4

@@ -2,6 +2,7 @@ library_sources += files(
   'ac.c',
   'accept.c',
   'characters.c',
+  'chooser.c',
   'confirm.c',
   'engine.c',
   'features.c',

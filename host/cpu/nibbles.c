@@ -82,7 +82,8 @@ TARGET_AVX512 static size_t list_avx512(const nibble_filter *nibbles, const uint
             __m512i by_value = _mm512_broadcast_i32x4(_mm_loadu_si128((const void *)test->marks));
             for (size_t i = 0; i < 2; i++) {
                 __m512i bytes = _mm512_loadu_si512(text + at + test->offset + 64 * i);
-                found[i] |= _mm512_permutexvar_epi8(_mm512_srlv_epi32(bytes, _mm512_set1_epi32((int)test->shift)), by_value);
+                found[i] |=
+                    _mm512_permutexvar_epi8(_mm512_srlv_epi32(bytes, _mm512_set1_epi32((int)test->shift)), by_value);
             }
         }
         for (size_t i = 0; i < 2; i++) {
