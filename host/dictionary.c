@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "automaton/forms.h"
 #include "host/gpu/tables.h"
@@ -98,8 +99,40 @@ void kws_dictionary_free(kws_dictionary *dictionary) {
     matcher_free(&dictionary->matcher);
     keyword_list_free(&dictionary->keywords);
     keyword_list_free(&dictionary->allowed);
+    if (dictionary->image.data)
+        munmap((void *)dictionary->image.data, dictionary->image.size);
     pthread_mutex_destroy(&dictionary->lock);
     free(dictionary);
+}
+
+static keyword_list borrowed_list(keyword_list list) {
+    list.borrowed = true;
+    list.label_slots = (buffer){0};
+    return list;
+}
+
+kws_status dictionary_recompile(const kws_dictionary *dictionary, kws_dictionary **copy, kws_error *error) {
+    TRY(dictionary_new(copy, error));
+    kws_dictionary *self = *copy;
+    self->keywords = borrowed_list(dictionary->keywords);
+    self->allowed = borrowed_list(dictionary->allowed);
+    kws_status status = keyword_list_index_labels(&self->keywords, error);
+    if (status == KWS_OK)
+        status = compile_lists(&self->matcher, &self->keywords, &self->allowed, dictionary->matcher.shape.match, error);
+    if (status != KWS_OK) {
+        kws_dictionary_free(self);
+        *copy = NULL;
+    }
+    return status;
+}
+
+size_t dictionary_table_bytes(const kws_dictionary *dictionary) {
+    size_t size = 0;
+    for (table_id id = 0; id < TABLE_COUNT; id++)
+        size += dictionary->matcher.exact.tables[id].size;
+    for (matcher_table id = 0; id < MATCHER_OWN_TABLES; id++)
+        size += dictionary->matcher.tables[id].size;
+    return size;
 }
 
 kws_status dictionary_need(const kws_dictionary *dictionary, uint32_t tables, kws_error *error) {

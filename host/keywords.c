@@ -5,6 +5,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "host/options.h"
+
 string_list store_strings(const string_store *self) {
     return (string_list){self->bytes.data, self->offsets.data, self->count};
 }
@@ -37,8 +39,10 @@ int32_t keyword_list_find_label(const keyword_list *self, const char *label) {
     return self->labels.count ? *label_slot(self, label) - 1 : -1;
 }
 
-static kws_status grow_label_slots(keyword_list *self, kws_error *error) {
-    size_t size = MAX(2 * self->label_slots.size, 16 * sizeof(int32_t));
+kws_status keyword_list_index_labels(keyword_list *self, kws_error *error) {
+    size_t size = 16 * sizeof(int32_t);
+    while (size <= 2 * sizeof(int32_t) * self->labels.count)
+        size *= 2;
     TRY(buffer_reserve(&self->label_slots, size, error));
     memset(self->label_slots.data, 0, size);
     self->label_slots.size = size;
@@ -49,7 +53,7 @@ static kws_status grow_label_slots(keyword_list *self, kws_error *error) {
 
 static kws_status intern_label(keyword_list *self, const char *label, int32_t *id, kws_error *error) {
     if (2 * sizeof(int32_t) * self->labels.count >= self->label_slots.size)
-        TRY(grow_label_slots(self, error));
+        TRY(keyword_list_index_labels(self, error));
     int32_t *slot = label_slot(self, label);
     if (!*slot) {
         TRY(store_add(&self->labels, label, strlen(label) + 1, error));
@@ -90,10 +94,54 @@ kws_keyword keyword_list_at(const keyword_list *self, int32_t id) {
     };
 }
 
+static buffer *part_of(keyword_list *self, size_t index) {
+    buffer *parts[LIST_PARTS] = {&self->texts.bytes, &self->texts.offsets, &self->options,
+                                 &self->label_ids,   &self->labels.bytes,  &self->labels.offsets};
+    return parts[index];
+}
+
+void keyword_list_parts(const keyword_list *self, table parts[LIST_PARTS]) {
+    keyword_list list = *self;
+    for (size_t i = 0; i < LIST_PARTS; i++)
+        parts[i] = (table){part_of(&list, i)->data, part_of(&list, i)->size};
+}
+
+// Sets the count, and checks that each string lies within the bytes and has from `least` to `most` of them.
+static bool count_strings(string_store *self, uint64_t least, uint64_t most) {
+    const uint64_t *offsets = self->offsets.data;
+    size_t count = self->offsets.size / sizeof *offsets;
+    if (!count)
+        return true;
+    if (count - 1 > KWS_MAX_KEYWORDS || offsets[0] != 0 || offsets[count - 1] != self->bytes.size)
+        return false;
+    self->count = (uint32_t)count - 1;
+    bool sound = true;
+    for (size_t i = 1; i < count; i++)
+        sound &= offsets[i] >= offsets[i - 1] && offsets[i] - offsets[i - 1] - least <= most - least;
+    return sound;
+}
+
+bool keyword_list_borrow(keyword_list *self, const table parts[LIST_PARTS]) {
+    *self = (keyword_list){.borrowed = true};
+    for (size_t i = 0; i < LIST_PARTS; i++)
+        *part_of(self, i) = (buffer){parts[i].size ? (void *)parts[i].data : "", parts[i].size, 0};
+    if (!count_strings(&self->texts, 0, KWS_MAX_KEYWORD_BYTES) || !count_strings(&self->labels, 1, SIZE_MAX) ||
+        self->options.size != self->texts.count * sizeof(uint32_t) || self->label_ids.size != self->options.size)
+        return false;
+    for (uint32_t id = 0; id < self->labels.count; id++)
+        if (((const char *)self->labels.bytes.data)[((const uint64_t *)self->labels.offsets.data)[id + 1] - 1])
+            return false;
+    const uint32_t *options = self->options.data, *label_ids = self->label_ids.data;
+    for (uint32_t id = 0; id < self->texts.count; id++)
+        if (label_ids[id] >= self->labels.count ||
+            ((!id || options[id] != options[id - 1]) && options_check(options[id], NULL) != KWS_OK))
+            return false;
+    return true;
+}
+
 void keyword_list_free(keyword_list *self) {
-    buffer *buffers[] = {&self->texts.bytes,  &self->texts.offsets,  &self->options,    &self->label_ids,
-                         &self->labels.bytes, &self->labels.offsets, &self->label_slots};
-    for (size_t i = 0; i < COUNT_OF(buffers); i++)
-        buffer_free(buffers[i]);
+    for (size_t i = 0; i < LIST_PARTS && !self->borrowed; i++)
+        buffer_free(part_of(self, i));
+    buffer_free(&self->label_slots);
     *self = (keyword_list){0};
 }

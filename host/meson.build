@@ -1,6 +1,12 @@
 library_deps += dependency('libxxhash').partial_dependency(compile_args: true, includes: true)
+library_sources += custom_target(
+  output: 'table_layout.h',
+  depfile: 'table_layout.d',
+  command: [find_program('../tools/layout-version'), '@OUTPUT@', '@DEPFILE@'],
+)
 library_sources += files(
   'dictionary.c',
+  'dictionary_file.c',
   'keywords.c',
   'options.c',
   'rule.c',

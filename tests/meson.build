@@ -21,11 +21,13 @@ support_sources = files(
 unit_sources = support_sources + files(
   'unit/buffer.c',
   'unit/cases.c',
+  'unit/dictionary_file.c',
   'unit/edges.c',
   'unit/inputs.c',
   'unit/options.c',
   'unit/properties.c',
   'unit/records.c',
+  'unit/rules.c',
   'unit/scanner.c',
 )
 unit_sources += custom_target(
@@ -39,7 +41,8 @@ if have_cuda
   unit_deps += declare_dependency(compile_args: ['-DKWS_HAVE_CUDA', '-isystem', cuda_root / 'include'])
 endif
 
-unit = executable('unit', unit_sources, dependencies: unit_deps)
+version_1_file = '-DVERSION_1_FILE="@0@"'.format(meson.current_source_dir() / 'version_1.kws')
+unit = executable('unit', unit_sources, c_args: version_1_file, dependencies: unit_deps)
 # Without abort_on_error, Criterion lets a test that leaks pass. --verbose shows the skips.
 test('unit', unit, args: ['--verbose'], env: {'ASAN_OPTIONS': 'abort_on_error=1'}, timeout: 900)
 subdir('simulated_gpu')

@@ -20,7 +20,7 @@ struct decompressor {
     struct inflate_state gzip;
 };
 
-compression compression_of(const char *start, size_t size) {
+compression compression_in(const char *start, size_t size) {
     if (size >= 2 && memcmp(start, "\x1f\x8b", 2) == 0)
         return COMPRESSION_GZIP;
     if (size < 4)

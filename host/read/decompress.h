@@ -18,7 +18,7 @@ typedef struct flow {
 typedef struct decompressor decompressor;
 
 // By the first four bytes.
-compression compression_of(const char *start, size_t size);
+compression compression_in(const char *start, size_t size);
 
 kws_status decompressor_new(compression kind, decompressor **made, kws_error *error);
 // Takes some input or gives some output, unless it needs more input.

@@ -191,7 +191,7 @@ kws_status stream_open(text_stream *self, const char *path, const char *encoding
     *self = (text_stream){.file_size = -1, .encoding = encoding};
     TRY(open_descriptor(self, path, error));
     TRY(peek(self, &self->stored, read_stored, error));
-    compression kind = verbatim ? COMPRESSION_NONE : compression_of(self->stored.bytes.data, self->stored.bytes.size);
+    compression kind = verbatim ? COMPRESSION_NONE : compression_in(self->stored.bytes.data, self->stored.bytes.size);
     if (kind != COMPRESSION_NONE)
         TRY(decompressor_new(kind, &self->decompressor, error));
     TRY(peek(self, &self->plain, read_plain, error));

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "host/dictionary.h"
 #include "host/system.h"
 #include "tools/bench/measure.h"
 
@@ -55,8 +56,8 @@ static kws_status time_engine(contest *self, rig *where, kws_error *error) {
         TRY(measure_and_compare(self, &self->host, false, &copied, error));
     fprintf(self->out, "%s\t%s\t%s\t%.3f\t%.3f\t%llu\t%.3f\t%zu\t%" PRId64 "\t%" PRId64 "\n", device_name(self),
             engine_names[self->plan.scanner.engine], job_names[self->plan.job], gb_per_second(&resident),
-            gb_per_second(&copied), resident.results.total, compile_seconds * 1e3, table_bytes(self->plan.dictionary),
-            resident.work.transitions, resident.work.halo_bytes);
+            gb_per_second(&copied), resident.results.total, compile_seconds * 1e3,
+            dictionary_table_bytes(self->plan.dictionary), resident.work.transitions, resident.work.halo_bytes);
     return fflush(self->out) ? FAIL(error, KWS_ERROR_IO, "cannot write the results: %m") : KWS_OK;
 }
 

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "host/dictionary.h"
 #include "host/system.h"
 
 enum {
@@ -184,11 +183,4 @@ kws_status first_scan(const rig *where, const trial *plan, kws_error *error) {
     kws_status status = kws_find(scanner, &where->head, &events, error);
     kws_scanner_free(scanner);
     return status;
-}
-
-size_t table_bytes(const kws_dictionary *dictionary) {
-    size_t size = 0;
-    for (int id = 0; id < TABLE_COUNT; id++)
-        size += dictionary->matcher.exact.tables[id].size;
-    return size;
 }

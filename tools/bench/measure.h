@@ -46,7 +46,6 @@ kws_status time_runs(timed_step step, void *context, const trial *plan, outcome 
 
 // Tables are built on first use, so compiling is over only when a new scanner has scanned a few rows. This does that.
 kws_status first_scan(const rig *where, const trial *plan, kws_error *error);
-size_t table_bytes(const kws_dictionary *dictionary);
 
 static inline double gb_per_second(const outcome *self) {
     return self->bytes / self->seconds / 1e9;

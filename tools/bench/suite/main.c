@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "host/dictionary.h"
 #include "host/system.h"
 #include "tools/bench/suite/kit.h"
 #include "tools/bench/suite/material.h"
@@ -48,7 +49,7 @@ static kws_status time_compile(const heat *current, int runner, trial *plan, out
     if (dictionary)
         status = first_scan(current->loaded, plan, error);
     *measured = (outcome){.seconds = clock_seconds() - start, .runs = 1};
-    measured->bytes = dictionary ? table_bytes(dictionary) : size;
+    measured->bytes = dictionary ? dictionary_table_bytes(dictionary) : size;
     kws_dictionary_free(dictionary);
     if (tables)
         other->free(tables);
