@@ -47,20 +47,15 @@ unit = executable('unit', unit_sources, c_args: version_1_file, dependencies: un
 test('unit', unit, args: ['--verbose'], env: {'ASAN_OPTIONS': 'abort_on_error=1'}, timeout: 900)
 subdir('simulated_gpu')
 
-# pytest comes from the environment that tools/setup makes.
-pytest = find_program(meson.project_source_root() / '.venv/bin/pytest', 'pytest', required: get_option('tests'))
-if not pytest.found()
-  subdir_done()
-endif
-
 # Each of these folders is one test. They find the programs through KWS_BUILD and KWSCAN.
 pytest_folders = [
+  'bench',
 ]
 foreach folder : pytest_folders
   test(
     folder,
-    pytest,
-    args: [meson.current_source_dir() / folder],
+    find_program('../tools/venv'),
+    args: ['pytest', meson.current_source_dir() / folder],
     env: {'KWS_BUILD': meson.project_build_root(), 'KWSCAN': meson.project_build_root() / 'kwscan'},
     timeout: 900,
   )
