@@ -11,6 +11,7 @@ typedef struct contest {
     const comparison *request;
     FILE *out;
     rig host, card;
+    kws_dictionary *dictionary;
     trial plan;
     bool begun; // the first results are in, and all others must equal them
     digest first;
@@ -45,9 +46,14 @@ static kws_status measure_and_compare(contest *self, rig *where, bool counting, 
 }
 
 static kws_status time_engine(contest *self, rig *where, kws_error *error) {
+    // Each engine compiles afresh, so that its time and its tables are its own.
+    kws_dictionary_free(self->dictionary);
+    self->dictionary = NULL;
     double start = clock_seconds();
+    TRY(dictionary_recompile(self->request->dictionary, &self->dictionary, error));
+    self->plan.dictionary = self->dictionary;
     TRY(first_scan(where, &self->plan, error));
-    double compile_seconds = self->request->compile_seconds + clock_seconds() - start;
+    double compile_seconds = clock_seconds() - start;
 
     outcome resident, copied;
     TRY(measure_and_compare(self, where, true, &resident, error));
@@ -90,7 +96,7 @@ static kws_status time_devices(contest *self, bool with_gpu, kws_error *error) {
 }
 
 kws_status compare_engines(const comparison *request, FILE *out, kws_error *error) {
-    contest self = {request, out, .plan = {request->dictionary, request->scanner, .runs = USUAL_RUNS}};
+    contest self = {request, out, .plan = {.scanner = request->scanner, .runs = USUAL_RUNS}};
     TRY(find_job(request->job, &self.plan.job, error));
     if (!request->rows->bytes.size)
         return FAIL(error, KWS_ERROR_ARGUMENT, "the input has no text to time");
@@ -102,6 +108,7 @@ kws_status compare_engines(const comparison *request, FILE *out, kws_error *erro
         with_gpu = gpu_enter(request->scanner.device_index, &previous, NULL) == KWS_OK;
 
     kws_status status = time_devices(&self, with_gpu, error);
+    kws_dictionary_free(self.dictionary);
     rig_close(&self.host);
     rig_close(&self.card);
     if (with_gpu)
