@@ -50,4 +50,7 @@ if not wheel
 endif
 subdir('python')
 subdir('tools/bench')
+subdir('tools/cli')
+# Made here so that it lands at the top of the build folder.
+kwscan = executable('kwscan', cli_sources, pipeline_sources, dependencies: kwscan_bench, install: true)
 subdir('tests')

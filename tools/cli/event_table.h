@@ -1,0 +1,56 @@
+// The table that `find` writes.
+#pragma once
+
+#include "tools/cli/columns.h"
+#include "tools/cli/place.h"
+
+typedef enum event_column {
+    EVENT_FILE,
+    EVENT_LINE,
+    EVENT_ROW,
+    EVENT_COLUMN,
+    EVENT_START,
+    EVENT_END,
+    EVENT_KEYWORD_ID,
+    EVENT_KEYWORD,
+    EVENT_LABEL,
+    EVENT_MATCH,
+    EVENT_KEY,
+    EVENT_OVERFLOW,
+    EVENT_COLUMNS
+} event_column;
+
+typedef struct event_table {
+    column_choice columns;
+    const kws_dictionary *dictionary;
+    bool in_chars;
+    bool match_is_keyword; // no keyword can match any text but its own
+    bool needs_fields;     // a column needs more of a record than where it is
+} event_table;
+
+// The values of one event. Each of the functions below sets some of them.
+typedef struct event_cells {
+    const event_table *table;
+    record_chunk *chunk;
+    cell cells[EVENT_COLUMNS];
+    int64_t row; // in the chunk, or -1
+    row_place place;
+    int32_t characters, bytes; // a point in the row, in both units
+} event_cells;
+
+void start_chunk(event_cells *self, const event_table *table, record_chunk *chunk);
+kws_status enter_row(event_cells *self, int64_t row, kws_error *error);
+// For events in their order.
+void set_match(event_cells *self, int32_t start, int32_t end);
+// Sets the match too, as if it were the keyword.
+void set_keyword(event_cells *self, int32_t keyword_id);
+
+// The writers have state for one thread, which is made on first use. They take events in order, with their
+// EVENT_OVERFLOW set in `cells`.
+typedef struct event_lines event_lines;
+kws_status write_event_lines(event_lines **state, event_cells *cells, const kws_events *events, kws_error *error);
+void event_lines_free(event_lines *self);
+
+typedef struct event_columns event_columns; // released with free()
+kws_status write_event_columns(event_columns **state, event_cells *cells, const kws_events *events, arrow_writer *to,
+                               kws_error *error);

@@ -1,0 +1,185 @@
+// kwscan inspect.
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "automaton/forms.h"
+#include "automaton/options.h"
+#include "automaton/utf8.h"
+#include "host/dictionary.h"
+#include "host/options.h"
+#include "host/read/names.h"
+#include "host/write/text.h"
+#include "tools/cli/session.h"
+
+enum {
+    SAMPLE_BYTES = 1 << 20,
+    SHOWN_BYTES = 200
+};
+
+// Keywords are duplicates if they have the same options and fold to the same text.
+typedef struct fingerprint {
+    XXH128_hash_t hash;
+    int32_t keyword_id;
+} fingerprint;
+
+typedef struct inspection {
+    const kws_dictionary *dictionary;
+    int32_t count;
+    int32_t *first_equal; // for each keyword, the first that it duplicates, or itself
+    fingerprint *prints;
+    buffer text;
+} inspection;
+
+static int by_hash_then_id(const void *left, const void *right) {
+    const fingerprint *a = left, *b = right;
+    int order = XXH128_cmp(&a->hash, &b->hash);
+    return order ? order : a->keyword_id - b->keyword_id;
+}
+
+static kws_status find_duplicates(inspection *self, kws_error *error) {
+    for (int32_t id = 0; id < self->count; id++) {
+        kws_keyword keyword = kws_keyword_at(self->dictionary, id);
+        uint16_t flags;
+        self->text.size = 0;
+        TRY(fold_keyword((const uint8_t *)keyword.bytes, keyword.length, keyword.options, &self->text, &flags, error));
+        self->prints[id] = (fingerprint){XXH3_128bits_withSeed(self->text.data, self->text.size, keyword.options), id};
+    }
+    qsort(self->prints, self->count, sizeof *self->prints, by_hash_then_id);
+    for (int32_t i = 0, first = 0; i < self->count; i++) {
+        if (!XXH128_isEqual(self->prints[i].hash, self->prints[first].hash))
+            first = i;
+        self->first_equal[self->prints[i].keyword_id] = self->prints[first].keyword_id;
+    }
+    return KWS_OK;
+}
+
+static bool is_hidden(uint32_t code) {
+    return code < 0x20 || (code >= 0x7f && code <= 0xa0) || code == 0xad || code == 0x200b || code == 0x2060 ||
+           code == 0xfeff;
+}
+
+static bool holds(kws_keyword keyword, const char *part) {
+    return memmem(keyword.bytes, keyword.length, part, strlen(part));
+}
+
+// Why a keyword probably doesn't do what its writer meant, or NULL.
+static const char *suspicion(kws_keyword keyword) {
+    const uint8_t *start = (const uint8_t *)keyword.bytes, *end = start + keyword.length;
+    if (folds_to_nothing(keyword.bytes, keyword.length, keyword.options))
+        return "never matches, as it is empty or folds to nothing";
+    if (!is_valid_utf8(start, keyword.length) || holds(keyword, "\xef\xbf\xbd"))
+        return "is not UTF-8, or was decoded wrongly";
+    if (trim((text_span){keyword.bytes, keyword.length}).size < (int64_t)keyword.length)
+        return "begins or ends with white space";
+    for (const uint8_t *at = start; at < end && !(keyword.options & KWS_NORMALIZE);) {
+        uint32_t code;
+        at += utf8_decode(at, end, &code);
+        if (is_hidden(code))
+            return "holds a control or invisible character";
+    }
+    if (keyword.length > 2 && *start == '"' && end[-1] == '"')
+        return "is in quotes, which must match too";
+    if (*start == '*' || end[-1] == '*' || holds(keyword, ".*") || holds(keyword, "\\b"))
+        return "looks like a pattern, but is matched as plain text";
+    if (keyword.length <= 2 && !(keyword.options & BOUNDARY_OPTIONS) && is_ascii(start, keyword.length))
+        return "is very short and has no boundary, so it matches inside many words";
+    return NULL;
+}
+
+static void print_keyword(const char *finding, int32_t id, kws_keyword keyword) {
+    char text[SHOWN_BYTES * ESCAPE_GROWTH];
+    int size = put_escaped(text, keyword.bytes, MIN(keyword.length, SHOWN_BYTES), STYLE_TSV) - text;
+    printf("%s: keyword %d '%.*s%s' ", finding, id, size, text, keyword.length > SHOWN_BYTES ? "..." : "");
+}
+
+static void print_findings(const inspection *self) {
+    int64_t duplicates = 0, suspects = 0;
+    for (int32_t id = 0; id < self->count; id++) {
+        duplicates += self->first_equal[id] != id;
+        suspects += suspicion(kws_keyword_at(self->dictionary, id)) != NULL;
+    }
+    printf("duplicates: %" PRId64 "\nsuspects: %" PRId64 "\n", duplicates, suspects);
+    for (int32_t id = 0; id < self->count; id++) {
+        kws_keyword keyword = kws_keyword_at(self->dictionary, id);
+        const char *why = suspicion(keyword);
+        if (self->first_equal[id] != id) {
+            print_keyword("duplicate", id, keyword);
+            printf("repeats keyword %d\n", self->first_equal[id]);
+        }
+        if (why) {
+            print_keyword("suspect", id, keyword);
+            printf("%s\n", why);
+        }
+    }
+}
+
+static void print_keywords(const inspection *self) {
+    static const char *const matches[] = {"all", "leftmost-longest", "leftmost-first"};
+    const kws_dictionary *dictionary = self->dictionary;
+    size_t shortest = self->count ? SIZE_MAX : 0, longest = 0, bytes = 0;
+    uint32_t common = self->count ? UINT32_MAX : 0;
+    for (int32_t id = 0; id < self->count; id++) {
+        kws_keyword keyword = kws_keyword_at(dictionary, id);
+        shortest = MIN(shortest, keyword.length);
+        longest = MAX(longest, keyword.length);
+        bytes += keyword.length;
+        common &= keyword.options;
+    }
+    char words[OPTIONS_TEXT_BYTES];
+    options_describe(common, words);
+    printf("keywords: %d\nlabels: %d\nallowed_phrases: %u\n", self->count, kws_label_count(dictionary),
+           dictionary->allowed.texts.count);
+    printf("options: %s%s\n", common ? words : "none",
+           common == dictionary->matcher.shape.any_options ? "" : " in common; some keywords have more");
+    printf("match: %s\nshortest_bytes: %zu\nmean_bytes: %.1f\nlongest_bytes: %zu\nkeyword_bytes: %zu\n",
+           matches[dictionary->matcher.shape.match], shortest, (double)bytes / MAX(self->count, 1), longest, bytes);
+}
+
+// `auto` looks at the text too, so this shows it some: random letters that the keywords use, and spaces.
+static kws_status likely_engine(inspection *self, const char **name, kws_error *error) {
+    const buffer *letters = &self->dictionary->keywords.texts.bytes;
+    TRY(buffer_reserve(&self->text, SAMPLE_BYTES, error));
+    char *sample = self->text.data;
+    uint64_t random = 1;
+    for (size_t i = 0; i < SAMPLE_BYTES; i++) {
+        random = random * 6364136223846793005U + 1;
+        sample[i] = letters->size && random >> 61 ? ((const char *)letters->data)[(random >> 24) % letters->size] : ' ';
+    }
+    const int64_t offsets[] = {0, SAMPLE_BYTES};
+    const kws_rows rows = {.bytes = sample, .size = SAMPLE_BYTES, .count = 1, .offsets = offsets, .offset_bits = 64};
+    kws_scanner *scanner;
+    TRY(kws_scanner_new(self->dictionary, &(kws_scanner_options){.device = KWS_DEVICE_CPU}, &scanner, error));
+    kws_status status = kws_count_by_row(scanner, &rows, &(int64_t){0}, error);
+    kws_stats stats = kws_scanner_stats(scanner);
+    kws_scanner_free(scanner);
+    *name = stats.engine_bytes[KWS_ENGINE_FILTER] > stats.engine_bytes[KWS_ENGINE_AC] ? "filter" : "ac";
+    return status;
+}
+
+static kws_status inspect(inspection *self, kws_error *error) {
+    const automaton *tables = &self->dictionary->matcher.exact;
+    const char *engine;
+    TRY(find_duplicates(self, error));
+    TRY(likely_engine(self, &engine, error));
+    if (tables->distinct_count)
+        TRY(dictionary_need(self->dictionary, 1U << TABLE_DFA, error));
+    print_keywords(self);
+    printf("classes: %u\nstates: %u\ndfa_bytes: %zu\ntable_bytes: %zu\nlikely_engine: %s\n", tables->class_count,
+           tables->dfa.states, tables->tables[TABLE_DFA].size, dictionary_table_bytes(self->dictionary), engine);
+    print_findings(self);
+    return KWS_OK;
+}
+
+kws_status run_inspect(session *self, kws_error *error) {
+    inspection state = {.dictionary = self->dictionary, .count = kws_keyword_count(self->dictionary)};
+    state.first_equal = calloc(state.count + 1, sizeof *state.first_equal);
+    state.prints = calloc(state.count + 1, sizeof *state.prints);
+    kws_status status = state.first_equal && state.prints ? inspect(&state, error) : OUT_OF_MEMORY(error);
+    free(state.first_equal);
+    free(state.prints);
+    buffer_free(&state.text);
+    return status;
+}

@@ -1,0 +1,175 @@
+// kwscan redact.
+#include "host/redact.h"
+
+#include "automaton/rows.h"
+#include "host/write/text.h"
+#include "tools/cli/place.h"
+#include "tools/cli/session.h"
+#include "tools/cli/signals.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+typedef struct redactor {
+    const session *session;
+    record_chunk *chunk;
+    event_list runs;
+    buffer replacement, encoded;
+    int64_t written;  // the text of the chunk up to here is dealt with
+    int64_t next_bad; // the first bad record that is not behind that
+} redactor;
+
+static const char *replacement_of(const session *run) {
+    return run->options->replacement ? run->options->replacement : "[REDACTED]";
+}
+
+static kws_status emit(const redactor *self, const char *text, size_t size, kws_error *error) {
+    return chunk_write_text(self->session, self->chunk, STREAM_MAIN, text, size, error);
+}
+
+// Copies the text up to `end`, without the bad records, which have not been scanned.
+static kws_status keep_until(redactor *self, int64_t end, kws_error *error) {
+    const record_index *records = self->chunk->records;
+    for (; self->next_bad < records->bad_count; self->next_bad++) {
+        record_span bad = bad_record_at(records, self->next_bad, NULL);
+        if (bad.start >= end)
+            break;
+        TRY(emit(self, self->chunk->text + self->written, bad.start - self->written, error));
+        self->written = bad.end;
+    }
+    int64_t start = self->written;
+    self->written = MAX(start, end);
+    return emit(self, self->chunk->text + start, self->written - start, error);
+}
+
+static kws_status make_replacement(redactor *self, int64_t run, kws_error *error) {
+    self->replacement.size = 0;
+    return append_replacement(&self->replacement, replacement_of(self->session), self->session->dictionary,
+                              self->runs.events.keyword_id[run], error);
+}
+
+static bool ends_field(char byte, const input_facts *facts) {
+    return byte == facts->delimiter || byte == '\n' || byte == '\r';
+}
+
+// Writes text for the inside of a field of the given kind.
+static kws_status emit_encoded(redactor *self, field_kind kind, const char *text, size_t size, kws_error *error) {
+    const input_facts *facts = self->chunk->source->facts;
+    if (facts->format != INPUT_CSV && facts->format != INPUT_JSONL)
+        return emit(self, text, size, error);
+    TRY(buffer_reserve(&self->encoded, size * ESCAPE_GROWTH, error));
+    char *start = self->encoded.data, *to = start;
+    if (facts->format == INPUT_JSONL)
+        return emit(self, start, put_escaped(start, text, size, STYLE_JSON) - start, error);
+    for (size_t i = 0; i < size; i++) {
+        if (kind == FIELD_QUOTED && text[i] == '"')
+            *to++ = '"';
+        *to++ = kind == FIELD_PLAIN && ends_field(text[i], facts) ? ' ' : text[i]; // where there are no quotes to use
+    }
+    return emit(self, start, to - start, error);
+}
+
+// Whether the runs from `first` up to `last` turn a field with no quotes into one that needs them.
+static kws_status needs_quotes(redactor *self, const field_view *view, int64_t first, int64_t last, bool *needed,
+                               kws_error *error) {
+    const input_facts *facts = self->chunk->source->facts;
+    *needed = view->source.kind == FIELD_NUMBER;
+    if (facts->format != INPUT_CSV || !facts->quoted || view->source.kind != FIELD_PLAIN)
+        return KWS_OK;
+    for (int64_t run = first; run < last && !*needed; run++) {
+        TRY(make_replacement(self, run, error));
+        const char *text = self->replacement.data;
+        // With its start gone, a field might begin with a quote, or leave a blank line.
+        *needed = !self->replacement.size && self->runs.events.start[run] == 0;
+        for (size_t i = 0; i < self->replacement.size; i++)
+            *needed |= text[i] == '"' || ends_field(text[i], facts);
+    }
+    return KWS_OK;
+}
+
+// Writes the field anew, inside quotes.
+static kws_status quote_field(redactor *self, const field_view *view, int64_t first, int64_t last, kws_error *error) {
+    const kws_events *runs = &self->runs.events;
+    TRY(keep_until(self, view->source.start, error));
+    TRY(emit(self, "\"", 1, error));
+    int64_t at = 0;
+    for (int64_t run = first; run < last; at = runs->end[run++]) {
+        TRY(emit_encoded(self, FIELD_QUOTED, view->text.bytes + at, runs->start[run] - at, error));
+        TRY(make_replacement(self, run, error));
+        TRY(emit_encoded(self, FIELD_QUOTED, self->replacement.data, self->replacement.size, error));
+    }
+    TRY(emit_encoded(self, FIELD_QUOTED, view->text.bytes + at, view->text.size - at, error));
+    self->written = view->source.end;
+    return emit(self, "\"", 1, error);
+}
+
+static kws_status redact_row(redactor *self, const row_place *place, int64_t first, int64_t last, kws_error *error) {
+    const kws_events *runs = &self->runs.events;
+    bool quoted;
+    TRY(needs_quotes(self, &place->field, first, last, &quoted, error));
+    if (quoted)
+        return quote_field(self, &place->field, first, last, error);
+    source_cursor cursor = cursor_at(place, self->chunk);
+    for (int64_t run = first; run < last; run++) {
+        TRY(keep_until(self, source_offset(&cursor, runs->start[run], false), error));
+        TRY(make_replacement(self, run, error));
+        TRY(emit_encoded(self, place->field.source.kind, self->replacement.data, self->replacement.size, error));
+        self->written = source_offset(&cursor, runs->end[run], true);
+    }
+    return KWS_OK;
+}
+
+static kws_status scan(const session *run, record_chunk *chunk, kws_error *error) {
+    redactor *self = chunk->scratch;
+    const kws_events *runs = &self->runs.events;
+    self->session = run;
+    self->chunk = chunk;
+    self->written = self->next_bad = 0;
+    TRY(find_runs(chunk->scanner, &chunk->records->rows, &self->runs, error));
+    chunk->tally->events = runs->count;
+    row_place place = {0};
+    for (int64_t first = 0, last; first < runs->count; first = last) {
+        for (last = first; last < runs->count && runs->row[last] == runs->row[first];)
+            last++;
+        TRY(move_to_row(&place, chunk, runs->row[first], error));
+        TRY(redact_row(self, &place, first, last, error));
+    }
+    return keep_until(self, chunk->size, error);
+}
+
+// A title above a CSV's header is no record, but it is written out, so it is redacted as one plain row.
+static kws_status prepare(session *run, input_source *source, kws_scanner *scanner, kws_error *error) {
+    text_span title = source->facts->title;
+    if (!title.size)
+        return KWS_OK;
+    const int64_t offsets[] = {0, title.size};
+    kws_rows rows = {.bytes = title.bytes, .size = title.size, .count = 1, .offsets = offsets, .offset_bits = 64},
+             clean;
+    TRY(kws_redact(scanner, &rows, replacement_of(run), &clean, error));
+    return buffer_append(&source->preface, clean.bytes, clean.size, error);
+}
+
+static kws_status begin(session *run, const input_source *source, kws_error *error) {
+    const input_facts *facts = source->facts;
+    bool is_first = outputs[STREAM_MAIN].size == 0, due;
+    TRY(header_is_due(run, source, run->options->out_dir, &due, error));
+    if (is_first && facts->had_mark && !run->to_terminal[STREAM_MAIN])
+        TRY(write_text(STREAM_MAIN, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK), error));
+    if (!due && !is_first)
+        return KWS_OK;
+    TRY(write_text(STREAM_MAIN, source->preface.data, source->preface.size, error));
+    return write_text(STREAM_MAIN, facts->header.bytes, facts->header.size, error);
+}
+
+static void retire(void *scratch) {
+    redactor *self = scratch;
+    event_list_free(&self->runs);
+    buffer_free(&self->replacement);
+    buffer_free(&self->encoded);
+}
+
+kws_status run_redact(session *self, kws_error *error) {
+    static const session_hooks hooks = {sizeof(redactor), prepare, scan, begin, NULL, NULL, retire};
+    session_use(self, &hooks, NULL, NULL);
+    self->extension = NULL;
+    return session_run(self, error);
+}

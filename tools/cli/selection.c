@@ -1,0 +1,116 @@
+#include "tools/cli/selection.h"
+
+#include <string.h>
+
+#include "host/scanner.h"
+
+// Fills whole words, so that bits can be read 64 at a time.
+static kws_status fill_bits(buffer *bits, int64_t count, bool value, kws_error *error) {
+    size_t size = divide_up(count, 64) * sizeof(uint64_t);
+    TRY(buffer_reserve(bits, size, error));
+    memset(bits->data, value ? 0xff : 0, bits->size = size);
+    return KWS_OK;
+}
+
+static int64_t next_bit(const uint64_t *words, int64_t count, int64_t from, bool value) {
+    for (; from < count; from = round_up(from + 1, 64)) {
+        uint64_t word = (value ? words[from / 64] : ~words[from / 64]) >> from % 64;
+        if (word)
+            return MIN(from + __builtin_ctzll(word), count);
+    }
+    return count;
+}
+
+static void set_selected(selection *self, int64_t record, bool value) {
+    uint64_t *word = (uint64_t *)self->words.data + record / 64, bit = UINT64_C(1) << record % 64;
+    *word = value ? *word | bit : *word & ~bit;
+}
+
+static kws_status select_by_rows(selection *self, const record_chunk *chunk, kws_error *error) {
+    const kws_rows *rows = &chunk->records->rows;
+    TRY(fill_bits(&self->row_bits, rows->count, false, error));
+    TRY(kws_contains(chunk->scanner, rows, NULL, self->row_bits.data, error));
+    record_finder finder = {0};
+    for (int64_t row; (row = next_bit(self->row_bits.data, rows->count, finder.rows_end, true)) < rows->count;) {
+        find_record(&finder, chunk->records, row);
+        set_selected(self, finder.record, true);
+    }
+    return KWS_OK;
+}
+
+typedef struct trial {
+    selection *selection;
+    const record_index *records;
+    record_finder finder; // at the record being judged, if its `rows_end` is not 0
+} trial;
+
+static void give_verdict(trial *self) {
+    if (self->finder.rows_end)
+        set_selected(self->selection, self->finder.record, rule_judge_finish(&self->selection->judge));
+}
+
+static kws_status hear_events(void *context, const kws_events *events, kws_error *error) {
+    (void)error;
+    trial *self = context;
+    for (int64_t first = 0, end; first < events->count; first = end) {
+        if (events->row[first] >= self->finder.rows_end)
+            give_verdict(self);
+        find_record(&self->finder, self->records, events->row[first]);
+        for (end = first; end < events->count && events->row[end] < self->finder.rows_end;)
+            end++;
+        rule_judge_add(&self->selection->judge, events->keyword_id + first, end - first);
+    }
+    return KWS_OK;
+}
+
+// A record's events come from all its rows, so the library's rule for each row will not do.
+static kws_status select_by_events(selection *self, const record_chunk *chunk, const kws_rule *rule, kws_error *error) {
+    TRY(rule_judge_start(&self->judge, rule, error));
+    TRY(fill_bits(&self->words, self->records, self->judge.holds_when_empty, error));
+    trial state = {.selection = self, .records = chunk->records};
+    const event_outlet outlet = {.handle = hear_events, .context = &state};
+    TRY(scanner_find(chunk->scanner, &chunk->records->rows, 0, KWS_OFFSETS_BYTES, &outlet, error));
+    give_verdict(&state);
+    return KWS_OK;
+}
+
+kws_status select_records(selection *self, const record_chunk *chunk, const kws_rule *rule, bool invert,
+                          kws_error *error) {
+    self->records = chunk->records->count;
+    TRY(fill_bits(&self->words, self->records, false, error));
+    if (chunk->records->rows_are_records)
+        TRY(kws_contains(chunk->scanner, &chunk->records->rows, rule, self->words.data, error));
+    else
+        TRY(rule ? select_by_events(self, chunk, rule, error) : select_by_rows(self, chunk, error));
+    uint64_t *words = self->words.data;
+    for (size_t i = 0; invert && i < self->words.size / sizeof *words; i++)
+        words[i] = ~words[i];
+    if (self->records % 64)
+        words[self->records / 64] &= (UINT64_C(1) << self->records % 64) - 1;
+    return KWS_OK;
+}
+
+int64_t selected_count(const selection *self) {
+    const uint64_t *words = self->words.data;
+    int64_t count = 0;
+    for (size_t i = 0; i < self->words.size / sizeof *words; i++)
+        count += words[i] ? __builtin_popcountll(words[i]) : 0;
+    return count;
+}
+
+void keep_first_selected(selection *self, int64_t count) {
+    for (int64_t record = 0; (record = next_record(self, record, true)) < self->records; record++) {
+        if (count-- <= 0)
+            set_selected(self, record, false);
+    }
+}
+
+int64_t next_record(const selection *self, int64_t from, bool selected) {
+    return next_bit(self->words.data, self->records, from, selected);
+}
+
+void selection_free(selection *self) {
+    buffer_free(&self->words);
+    buffer_free(&self->row_bits);
+    rule_judge_free(&self->judge);
+}

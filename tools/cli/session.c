@@ -1,0 +1,283 @@
+#include "tools/cli/session.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "automaton/rows.h"
+#include "host/write/text.h"
+#include "tools/cli/destinations.h"
+#include "tools/cli/keywords.h"
+#include "tools/cli/messages.h"
+#include "tools/cli/signals.h"
+#include "tools/cli/stats.h"
+
+kws_status chunk_write_text(const session *self, record_chunk *chunk, stream_id stream, const char *text, size_t size,
+                            kws_error *error) {
+    if (!self->to_terminal[stream])
+        return chunk_write(chunk, stream, text, size, error);
+    TRY(append_escaped(&chunk->out[stream], text, size, STYLE_TERMINAL, error));
+    return chunk_relieve(chunk, error);
+}
+
+kws_status write_bytes(stream_id stream, const void *bytes, size_t size, kws_error *error) {
+    if (outputs[stream].is_terminal)
+        hide_progress();
+    return output_write(&outputs[stream], bytes, size, error);
+}
+
+kws_status write_text(stream_id stream, const char *text, size_t size, kws_error *error) {
+    if (!outputs[stream].is_terminal)
+        return write_bytes(stream, text, size, error);
+    buffer safe = {0};
+    kws_status status = append_escaped(&safe, text, size, STYLE_TERMINAL, error);
+    if (status == KWS_OK)
+        status = write_bytes(stream, safe.data, safe.size, error);
+    buffer_free(&safe);
+    return status;
+}
+
+static kws_status describe_header(const input_facts *facts, buffer *to, kws_error *error) {
+    const kws_rows *names = &facts->header_rows;
+    TRY(buffer_append(to, &facts->delimiter, 1, error));
+    for (int64_t i = 0; i < names->count; i++) {
+        int64_t start = row_start(names, i);
+        TRY(buffer_append(to, (const char *)names->bytes + start, row_end(names, i) - start, error));
+        TRY(buffer_append(to, "", 1, error));
+    }
+    return KWS_OK;
+}
+
+kws_status header_is_due(session *self, const input_source *source, bool may_differ, bool *due, kws_error *error) {
+    *due = false;
+    if (!source->facts->header.size)
+        return KWS_OK;
+    size_t known = self->header.size;
+    TRY(describe_header(source->facts, &self->header, error));
+    char *both = self->header.data;
+    size_t size = self->header.size - known;
+    *due = size != known || memcmp(both, both + known, size) != 0;
+    if (*due && known && !may_differ)
+        return FAIL(error, KWS_ERROR_FORMAT, "%s: its header differs from that of %s, so they cannot share an output",
+                    source->facts->name, self->header_file);
+    memmove(both, both + known, size);
+    self->header.size = size;
+    self->header_file = source->file->path;
+    return KWS_OK;
+}
+
+// A table begins with the first input that opens, so that a run that fails at once writes nothing.
+static kws_status begin_main_output(session *self, kws_error *error) {
+    if (self->output_begun)
+        return KWS_OK;
+    self->output_begun = true;
+    return self->layout ? table_begin(self->table, self->layout, &outputs[STREAM_MAIN], error) : KWS_OK;
+}
+
+static kws_status finish_main_output(session *self, kws_error *error) {
+    hide_progress();
+    TRY(begin_main_output(self, error));
+    if (self->hooks->conclude)
+        TRY(self->hooks->conclude(self, error));
+    if (self->layout)
+        TRY(table_end(self->table, error));
+    return output_finish(&outputs[STREAM_MAIN], error);
+}
+
+// A first record that holds a match may well be data, and taking it for a header would let it through unscanned.
+static kws_status check_header(const input_facts *facts, kws_scanner *scanner, kws_error *error) {
+    size_t size = divide_up(facts->header_rows.count, 8);
+    uint8_t *bits = calloc(size + 1, 1);
+    if (!bits)
+        return OUT_OF_MEMORY(error);
+    kws_status status = kws_contains(scanner, &facts->header_rows, NULL, bits, error);
+    for (size_t i = 0; status == KWS_OK && i < size; i++) {
+        if (bits[i])
+            status = FAIL(error, KWS_ERROR_FORMAT,
+                          "%s: its first record holds a match: give --header if that is a header, or --no-header if "
+                          "it is data",
+                          facts->name);
+    }
+    free(bits);
+    return status;
+}
+
+static kws_status prepare(void *context, input_source *source, kws_scanner *scanner, kws_error *error) {
+    session *self = context;
+    if (source->facts->header_assumed && source->facts->header_rows.count)
+        TRY(check_header(source->facts, scanner, error));
+    return self->hooks->prepare ? self->hooks->prepare(self, source, scanner, error) : KWS_OK;
+}
+
+static kws_status scan(void *context, record_chunk *chunk, kws_error *error) {
+    const session *self = context;
+    return self->hooks->scan(self, chunk, error);
+}
+
+static void note_progress(const input_source *source) {
+    const char *path = source->file->path;
+    note_place(strcmp(path, "-") == 0 ? "(standard input)" : path,
+               1 + source->facts->header_lines + source->committed.lines);
+}
+
+static kws_status begin(void *context, const input_source *source, kws_error *error) {
+    session *self = context;
+    const options *given = self->options;
+    note_progress(source);
+    if (source->facts->invalid_start && !keywords_are_ascii(self->dictionary))
+        complain("warning: %s is not UTF-8, so keywords that are not ASCII may be missed; give its --encoding",
+                 source->facts->name);
+    if (given->out_dir) {
+        char path[PATH_MAX];
+        TRY(name_in_folder(given->out_dir, source->file, self->extension, path, error));
+        TRY(make_folders(path, error));
+        TRY(output_open(&outputs[STREAM_MAIN], path, given->threads, error));
+    }
+    for (int i = self->layout ? STREAM_REST : STREAM_MAIN; i < STREAM_COUNT; i++)
+        output_separate(&outputs[i]);
+    TRY(begin_main_output(self, error));
+    return self->hooks->begin ? self->hooks->begin(self, source, error) : KWS_OK;
+}
+
+static kws_status write_stream(void *context, stream_id stream, const void *bytes, size_t size, kws_error *error) {
+    (void)context;
+    return stream == STREAM_BAD ? write_text(stream, bytes, size, error) : write_bytes(stream, bytes, size, error);
+}
+
+static void advance(void *context, const input_source *source, const tally *total) {
+    const session *self = context;
+    note_progress(source);
+    show_progress(total->stored_bytes, self->stored_bytes, total->bytes, self->began);
+}
+
+// As grep does, a run goes on after an input that fails, unless that spoils what the others would give.
+static bool goes_on_after_failure(const options *given) {
+    bool is_total = given->command == COMMAND_COUNT && given->by != BY_FILE && given->by != BY_ROW && !given->out_dir;
+    return !is_total && !given->out && !given->rest && !given->bad_records && given->command != COMMAND_BENCH;
+}
+
+static kws_status end(void *context, const input_source *source, const kws_error *failure, kws_error *error) {
+    session *self = context;
+    output *main = &outputs[STREAM_MAIN];
+    if (failure && !goes_on_after_failure(self->options)) {
+        *error = *failure;
+        return failure->status;
+    }
+    if (failure) {
+        complain("%s", failure->message);
+        self->input_failed = true;
+    } else if (self->hooks->end) {
+        TRY(self->hooks->end(self, source, error));
+    }
+    if (!self->options->out_dir)
+        return KWS_OK;
+    if (!failure) {
+        TRY(finish_main_output(self, error));
+        TRY(output_publish(main, error));
+    }
+    output_close(main);
+    self->output_begun = false;
+    return KWS_OK;
+}
+
+static void retire(void *context, void *scratch) {
+    const session *self = context;
+    if (self->hooks->retire)
+        self->hooks->retire(scratch);
+}
+
+static kws_status list_files(session *self, kws_error *error) {
+    const options *given = self->options;
+    for (size_t i = 0; i < text_count(&given->paths); i++) {
+        const char *path = text_at(&given->paths, i);
+        TRY(file_list_add(&self->files, path, given->recursive && *path, error));
+    }
+    if (!given->paths.size)
+        TRY(file_list_add(&self->files, given->recursive ? "" : "-", given->recursive, error));
+    TRY(check_destinations(given, &self->files, self->extension, error));
+    self->stored_bytes = file_list_bytes(&self->files);
+    return KWS_OK;
+}
+
+static kws_status open_outputs(session *self, kws_error *error) {
+    const options *given = self->options;
+    const char *paths[STREAM_COUNT] = {given->out, given->rest, given->bad_records};
+    for (int i = 0; i < STREAM_COUNT; i++) {
+        if (paths[i] || (i == STREAM_MAIN && !given->out_dir))
+            TRY(output_open(&outputs[i], paths[i], given->threads, error));
+        self->to_terminal[i] = outputs[i].is_terminal;
+    }
+    if (self->layout && self->layout->format == TABLE_AS_ARROW && self->to_terminal[STREAM_MAIN])
+        return FAIL(error, KWS_ERROR_ARGUMENT, "Arrow is not for a terminal: give --out FILE, or a pipe");
+    return KWS_OK;
+}
+
+static kws_status publish_outputs(session *self, kws_error *error) {
+    if (!self->options->out_dir && (self->output_begun || !self->input_failed))
+        TRY(finish_main_output(self, error));
+    for (int i = 0; i < STREAM_COUNT; i++)
+        TRY(output_finish(&outputs[i], error));
+    for (int i = STREAM_COUNT - 1; i >= 0; i--)
+        TRY(output_publish(&outputs[i], error));
+    if (self->total.bad_records)
+        complain("warning: malformed records set aside in %s: %" PRId64, self->options->bad_records,
+                 self->total.bad_records);
+    return KWS_OK;
+}
+
+kws_scanner_options scanner_options(const options *given) {
+    return (kws_scanner_options){.device = choice_of(given->device),
+                                 .device_index = given->device_index,
+                                 .engine = choice_of(given->engine),
+                                 .offsets = choice_of(given->offsets),
+                                 .threads = MIN(given->threads, INT32_MAX),
+                                 .count_work = given->stats,
+                                 .batch_bytes = MIN(given->batch_bytes, KWS_MAX_ROW_BYTES / 2)};
+}
+
+static kws_status run_pipeline(session *self, kws_error *error) {
+    const options *given = self->options;
+    const pipeline_setup setup = {.dictionary = self->dictionary,
+                                  .scanner = scanner_options(given),
+                                  .files = &self->files,
+                                  .input = {.format = given->from,
+                                            .encoding = given->encoding,
+                                            .columns = given->columns.data,
+                                            .column_count = text_count(&given->columns),
+                                            .key = given->key,
+                                            .delimiter = given->delimiter,
+                                            .quote = given->quote,
+                                            .header = given->header},
+                                  .keep_bad_records = given->bad_records};
+    const pipeline_task task = {self,  self->hooks->scratch_size, prepare, scan, begin, write_stream, advance, end,
+                                retire};
+    pipeline_report report = {0};
+    TRY(list_files(self, error));
+    TRY(open_outputs(self, error));
+    kws_status status = pipeline_run(&setup, &task, &report, error);
+    if (status != KWS_OK && status != KWS_ERROR_STOPPED)
+        return status;
+    self->total = report.total;
+    TRY(publish_outputs(self, error));
+    if (given->stats)
+        print_stats(self, &report);
+    return KWS_OK;
+}
+
+void session_use(session *self, const session_hooks *hooks, void *state, const table_layout *layout) {
+    self->hooks = hooks;
+    self->state = state;
+    self->layout = layout;
+    self->extension = layout ? table_extension(layout->format) : ".txt";
+}
+
+kws_status session_run(session *self, kws_error *error) {
+    table_writer table = {0};
+    self->table = &table;
+    kws_status status = run_pipeline(self, error);
+    note_place(NULL, 0);
+    self->table = NULL;
+    table_free(&table);
+    file_list_free(&self->files);
+    buffer_free(&self->header);
+    return status;
+}
