@@ -20,7 +20,7 @@ nvcc_command = [
   '-O3',
   '-lineinfo',
   '-Xfatbin=-compress-all',
-  '-Xcompiler=-fPIC,-fvisibility=hidden,-Wall,-Wextra,-Wno-missing-field-initializers',
+  '-Xcompiler=-fPIC,-fvisibility=hidden,-fno-gnu-unique,-Wall,-Wextra,-Wno-missing-field-initializers',
   '-I' + meson.project_source_root(),
   '-I' + meson.project_source_root() / 'include',
   '-I' + meson.project_build_root(),

@@ -51,12 +51,22 @@ subdir('simulated_gpu')
 pytest_folders = [
   'bench',
 ]
+if have_python
+  pytest_folders += ['python']
+endif
+if get_option('b_sanitize') == 'none' # or its examples would need the sanitizers too
+  pytest_folders += ['install']
+endif
 foreach folder : pytest_folders
   test(
     folder,
     find_program('../tools/venv'),
     args: ['pytest', meson.current_source_dir() / folder],
-    env: {'KWS_BUILD': meson.project_build_root(), 'KWSCAN': meson.project_build_root() / 'kwscan'},
+    env: {
+      'KWS_BUILD': meson.project_build_root(),
+      'KWSCAN': meson.project_build_root() / 'kwscan',
+      'PYTHONPATH': meson.project_build_root() / 'python',
+    },
     timeout: 900,
   )
 endforeach

@@ -43,7 +43,7 @@ def _choose(option: str, value: object, choices: tuple[str, ...]) -> int:
 
 def _scanner_settings(rows_device: int, options: ScanOptions) -> tuple[int, int, int, int]:
     if unknown := options.keys() - ScanOptions.__optional_keys__:
-        raise TypeError(f"unknown option {min(unknown)!r}")
+        raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
     device, threads = options.get("device", "auto"), options.get("threads")
     parsed = re.fullmatch(r"auto|cpu|cuda(?::([0-9]{1,4}))?", str(device))
     if not parsed:

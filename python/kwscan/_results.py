@@ -102,7 +102,7 @@ class Column(_ArrowData):
         max_version: object = None,
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
-    ) -> object:
+    ) -> Any:
         """Lends the values, which are complete and so ready on any stream. A mask becomes one bool a row, with False
         for null."""
         if copy or (dl_device is not None and tuple(dl_device) != self.__dlpack_device__()):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Protocol, TypeAlias
 
 from kwscan import _native
@@ -86,7 +86,7 @@ def import_rows(rows: Any) -> _native._Rows:
         return _native.rows_from_array(rows.__arrow_c_array__())
     if hasattr(rows, "__arrow_c_stream__"):
         return _native.rows_from_stream(rows.__arrow_c_stream__())
-    if not isinstance(rows, Iterable):
+    if isinstance(rows, Mapping) or not isinstance(rows, Iterable):
         raise TypeError(f"rows must be text, a list, a series or Arrow data, not {type(rows).__name__}")
     return _native.rows_from_iterator(iter(rows))
 

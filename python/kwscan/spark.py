@@ -75,29 +75,38 @@ def _map_batches(
     frame: DataFrame,
     dictionary: Dictionary,
     schema: StructType,
-    convert: Callable[[Dictionary, pa.RecordBatch], pa.RecordBatch],
+    convert: Callable[[Dictionary, pa.RecordBatch], list[pa.Array]],
 ) -> DataFrame:
     name = _ship(frame, dictionary)
+    # mapInArrow trips over names that hold a dot or repeat, so inside it the columns are numbered.
+    numbered = StructType(
+        [StructField(str(place), field.dataType, field.nullable, field.metadata) for place, field in enumerate(schema)]
+    )
 
     def convert_all(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         loaded = _worker_dictionary(name, **_task_options(TaskContext.get()))
         for batch in batches:
-            yield convert(loaded, batch)
+            yield pa.record_batch(convert(loaded, batch), names=numbered.names)
 
-    return frame.mapInArrow(convert_all, schema)
+    return _number_columns(frame).mapInArrow(convert_all, numbered).toDF(*schema.names)
 
 
-def _text_column(frame: DataFrame, column: str) -> int:
+def _number_columns(frame: DataFrame) -> DataFrame:
+    return frame.toDF(*map(str, range(len(frame.columns))))
+
+
+def _place_of(frame: DataFrame, column: str) -> int:
     if frame.columns.count(column) != 1:
         raise ValueError(f"the frame needs one column named {column!r}, and has {', '.join(frame.columns)}")
-    kind = frame.schema[column].dataType
-    if not isinstance(kind, StringType | BinaryType):
-        raise TypeError(f"column {column!r} must be string or binary, not {kind.simpleString()}")
     return frame.columns.index(column)
 
 
-def _quoted(name: str) -> str:
-    return "`" + name.replace("`", "``") + "`"
+def _text_column(frame: DataFrame, column: str) -> int:
+    place = _place_of(frame, column)
+    kind = frame.schema[place].dataType
+    if not isinstance(kind, StringType | BinaryType):
+        raise TypeError(f"column {column!r} must be string or binary, not {kind.simpleString()}")
+    return place
 
 
 def find(
@@ -109,21 +118,20 @@ def find(
     offsets: Offsets | None = None,
 ) -> DataFrame:
     """A row for each match: the `keys` columns of its row, then keyword_id, start, end, keyword and label."""
-    _text_column(frame, column)
+    place = _text_column(frame, column)
     key_names = [keys] if isinstance(keys, str) else list(keys)
     if taken := {field.name for field in _EVENT_FIELDS}.intersection(name.lower() for name in key_names):
         raise ValueError(f"the events have a column {min(taken)!r} of their own: rename that key")
-    key_columns = [frame[_quoted(name)] for name in key_names]
-    schema = StructType([*frame.select(*key_columns).schema.fields, *_EVENT_FIELDS])
+    key_places = [_place_of(frame, name) for name in key_names]
+    schema = StructType([*(frame.schema[key] for key in key_places), *_EVENT_FIELDS])
 
-    def convert(loaded: Dictionary, batch: pa.RecordBatch) -> pa.RecordBatch:
+    def convert(loaded: Dictionary, batch: pa.RecordBatch) -> list[pa.Array]:
         *key_values, rows = batch.columns
         row, keyword_id, start, end = pa.record_batch(loaded.find(rows, offsets=offsets)).columns
         names = [values.take(keyword_id) for values in _names(loaded)]
-        columns = [*(values.take(row) for values in key_values), keyword_id, start, end, *names]
-        return pa.record_batch(columns, names=schema.names)
+        return [*(values.take(row) for values in key_values), keyword_id, start, end, *names]
 
-    return _map_batches(frame.select(*key_columns, frame[_quoted(column)].alias("start")), dictionary, schema, convert)
+    return _map_batches(_number_columns(frame).select(*map(str, key_places), str(place)), dictionary, schema, convert)
 
 
 def filter(
@@ -133,9 +141,9 @@ def filter(
     index = _text_column(frame, column)
     dictionary.contains("", where=where, device="cpu")  # a bad rule should fail here, not in every task
 
-    def convert(loaded: Dictionary, batch: pa.RecordBatch) -> pa.RecordBatch:
+    def convert(loaded: Dictionary, batch: pa.RecordBatch) -> list[pa.Array]:
         matches = loaded.contains(batch.column(index), where=where).fill_null(False)
-        return batch.filter(pc.invert(matches) if invert else matches)
+        return list(batch.filter(pc.invert(matches) if invert else matches).columns)
 
     return _map_batches(frame, dictionary, frame.schema, convert)
 
@@ -144,8 +152,9 @@ def redact(frame: DataFrame, dictionary: Dictionary, column: str, replacement: s
     """The frame, with each run of overlapping matches in the column replaced. "{label}" stands for its label."""
     index = _text_column(frame, column)
 
-    def convert(loaded: Dictionary, batch: pa.RecordBatch) -> pa.RecordBatch:
-        field = batch.schema.field(index)
-        return batch.set_column(index, field, loaded.redact(batch.column(index), replacement).cast(field.type))
+    def convert(loaded: Dictionary, batch: pa.RecordBatch) -> list[pa.Array]:
+        columns = list(batch.columns)
+        columns[index] = loaded.redact(columns[index], replacement).cast(columns[index].type)
+        return columns
 
     return _map_batches(frame, dictionary, frame.schema, convert)

@@ -40,10 +40,11 @@ typedef struct schema_memory {
 } schema_memory;
 
 static void release_schema(struct ArrowSchema *schema) {
-    for (int64_t i = 0; i < schema->n_children; i++)
-        if (schema->children[i]->release)
-            schema->children[i]->release(schema->children[i]);
-    free(schema->private_data);
+    schema_memory *memory = schema->private_data;
+    for (int i = 0; i < MOST_COLUMNS; i++)
+        if (memory->children[i].release)
+            memory->children[i].release(&memory->children[i]);
+    free(memory);
     schema->release = NULL;
 }
 
@@ -79,7 +80,7 @@ static bool fill_schema(struct ArrowSchema *schema, node at) {
     if (is_list(at))
         (void)snprintf(memory->format, sizeof memory->format, "+w:%" PRId64, at.of->capacity);
     bool filled = true;
-    for (int i = 0; i < child_count(at); i++) {
+    for (int i = 0; i < schema->n_children; i++) {
         memory->pointers[i] = &memory->children[i];
         filled &= fill_schema(&memory->children[i], child_of(at, i));
     }
@@ -98,9 +99,9 @@ typedef struct array_memory {
 
 static void release_array(struct ArrowArray *array) {
     array_memory *memory = array->private_data;
-    for (int64_t i = 0; i < array->n_children; i++)
-        if (array->children[i]->release)
-            array->children[i]->release(array->children[i]);
+    for (int i = 0; i < MOST_COLUMNS; i++)
+        if (memory->children[i].release)
+            memory->children[i].release(&memory->children[i]);
     result_release(memory->of);
     free(memory);
     array->release = NULL;
@@ -127,7 +128,7 @@ static bool fill_array(struct ArrowArray *array, node at) {
         memory->buffers[array->n_buffers++] = leaf->values;
     }
     bool filled = true;
-    for (int i = 0; i < child_count(at); i++) {
+    for (int i = 0; i < array->n_children; i++) {
         memory->pointers[i] = &memory->children[i];
         filled &= fill_array(&memory->children[i], child_of(at, i));
     }

@@ -177,15 +177,16 @@ static kws_status convert_on_its_device(result_converter convert, const result *
 
 static PyObject *convert_result(result_converter convert, const result *from, int device) {
     result *made = result_new(device, from->length);
-    if (!made)
-        return PyErr_NoMemory();
+    PyObject *capsule = made ? wrap(made, RESULT_CAPSULE, result_release) : PyErr_NoMemory();
+    if (!capsule)
+        return NULL;
     kws_error error;
     PyThreadState *thread = PyEval_SaveThread();
     kws_status status = convert_on_its_device(convert, from, made, &error);
     PyEval_RestoreThread(thread);
     if (status == KWS_OK)
-        return wrap(made, RESULT_CAPSULE, result_release);
-    result_release(made);
+        return capsule;
+    Py_DECREF(capsule);
     return raise_error(&error);
 }
 

@@ -45,7 +45,7 @@ typedef struct result {
 // NULL if memory has run out.
 result *result_new(int device, int64_t length);
 result *result_keep(result *self);
-void result_release(void *self);
+void result_release(void *object);
 
 // Adds a column, with memory for its values. A result's GPU must be current.
 kws_status result_add(result *self, const char *name, value_type type, bool is_list, void **values, kws_error *error);
