@@ -49,6 +49,11 @@ static kws_status time_compile(const heat *current, int runner, trial *plan, out
     if (dictionary)
         status = first_scan(current->loaded, plan, error);
     *measured = (outcome){.seconds = clock_seconds() - start, .runs = 1};
+    if (dictionary && status == KWS_OK) { // a long scan may build more tables, and they count too
+        plan->job = BENCH_COUNT;
+        plan->runs = 1;
+        status = measure(current->loaded, plan, &(outcome){0}, error);
+    }
     measured->bytes = dictionary ? dictionary_table_bytes(dictionary) : size;
     kws_dictionary_free(dictionary);
     if (tables)
