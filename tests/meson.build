@@ -24,6 +24,7 @@ unit_sources = support_sources + files(
   'unit/dictionary_file.c',
   'unit/edges.c',
   'unit/inputs.c',
+  'unit/lists.c',
   'unit/options.c',
   'unit/properties.c',
   'unit/records.c',

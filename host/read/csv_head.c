@@ -71,7 +71,8 @@ static void find_header(csv_sample *sample) {
     if (header && header < sample->count && titles <= MOST_TITLES && sample->options->header != HEADER_NO) {
         int32_t agreeing = count_fitting(sample, header, records[header].width);
         bool is_table = 2 * agreeing > sample->count - header && (agreeing > 1 || titles <= 1);
-        if (records[header].width > 1 && (is_table || records[header].named))
+        bool set_apart = records[header].start > records[header - 1].end;
+        if (records[header].width > 1 ? is_table || records[header].named : set_apart)
             sample->header = header;
     }
     sample->agreeing = count_fitting(sample, sample->header, 2);

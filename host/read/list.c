@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "automaton/forms.h"
 #include "automaton/options.h"
 #include "host/dictionary_file.h"
 #include "host/options.h"
@@ -45,8 +46,13 @@ static void warn(const list_reader *self, int64_t line, kws_error *message) {
 
 static kws_status add_entry(list_reader *self, text_span text, const char *label, uint32_t options, kws_error *error) {
     size_t size = (size_t)text.size;
-    TRY(kws_builder_add(self->builder, text.bytes, size, label, options, error));
+    TRY(self->options->allow ? kws_builder_allow(self->builder, text.bytes, size, options, error)
+                             : kws_builder_add(self->builder, text.bytes, size, label, options, error));
     self->entries++;
+    if (folds_to_nothing(text.bytes, size, options)) {
+        kws_error message = {.message = "this entry folds to nothing, and so never matches"};
+        warn(self, self->line, &message);
+    }
     return KWS_OK;
 }
 
@@ -179,7 +185,7 @@ static kws_status add_all(list_reader *self, bool *compiled, kws_error *error) {
     self->line = input_describe(self->source)->header_lines + 1;
     while (input_claim(self->source, LIST_BATCH_BYTES, batch)) {
         input_load(self->source, batch);
-        *compiled = false;
+        *compiled = self->line == 1 && is_dictionary_file(batch->text, (size_t)batch->size);
         if (*compiled)
             return KWS_OK;
         TRY(self->format == LIST_CSV ? add_records(self, error) : add_lines(self, error));
