@@ -63,7 +63,7 @@ static kws_status add_children(lookup_builder *self, uint32_t index, kws_error *
 static kws_status fill_slots(lookup_builder *self, kws_error *error) {
     edge *edges = self->edges.data;
     size_t count = self->edges.size / sizeof *edges;
-    size_t slot_count = count < 32768 ? 4 * count : 2 * count;
+    size_t slot_count = count * (count < 1 << 15 ? 8 : count < 1 << 19 ? 3 : 2); // emptier is faster, but larger;
     if (slot_count > UINT32_MAX - LOOKUP_NODE)
         return FAIL(error, KWS_ERROR_LIMIT, "the keywords share too many long prefixes");
     lookup_slot *slots = table_allocate(self->source, TABLE_LOOKUP, slot_count * sizeof *slots);

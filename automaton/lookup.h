@@ -50,26 +50,44 @@ SHARED bool entry_matches(const automaton *self, uint32_t entry, uint32_t known,
     return true;
 }
 
+SHARED lookup_slot load_slot(const automaton *self, uint32_t place) {
+    const lookup_slot *slot = (const lookup_slot *)self->tables[TABLE_LOOKUP].data + place;
+#ifdef __CUDA_ARCH__
+    uint4 words = __ldg((const uint4 *)slot); // or the compiler loads each field only once it needs it
+    return {words.x | (uint64_t)words.y << 32, words.z, words.w};
+#else
+    return *slot;
+#endif
+}
+
 // The longest entry that starts at `at` and ends by `size`, or NO_ENTRY. Adds its probes and comparisons to `work`.
+// One loop both descends and passes over other edges' slots, so that a warp's lanes don't wait for each other twice.
 SHARED uint32_t lookup_longest(const automaton *self, const uint8_t *text, int64_t size, int64_t at, uint32_t *work) {
-    const lookup_slot *slots = (const lookup_slot *)self->tables[TABLE_LOOKUP].data;
-    uint32_t best = NO_ENTRY, parent = LOOKUP_ROOT, depth = 0, step = self->lookup.first_step;
-    while (step != LOOKUP_END && at + depth + step <= size) {
-        uint64_t bytes = low_bytes(lookup_word(self, text, size, at + depth), step);
-        uint32_t place = lookup_home(bytes, parent, self->lookup.slots);
-        lookup_slot slot = slots[place];
-        for (++*work; slot.parent != parent || slot.bytes != bytes; slot = slots[place]) {
+    uint32_t room = (uint32_t)MIN(size - at, INT32_MAX), depth = 0, step = self->lookup.first_step;
+    uint32_t best = NO_ENTRY, entry = NO_ENTRY, parent = LOOKUP_ROOT;
+    if (step > room)
+        return NO_ENTRY;
+    uint64_t bytes = low_bytes(lookup_word(self, text, size, at), step);
+    for (uint32_t place = lookup_home(bytes, parent, self->lookup.slots);;) {
+        lookup_slot slot = load_slot(self, place);
+        ++*work;
+        if (slot.parent != parent || slot.bytes != bytes) {
             if (!(slot.value & LOOKUP_PASSED))
-                return best;
+                break;
             place = place + 1 == self->lookup.slots ? 0 : place + 1;
+            continue;
         }
-        uint32_t entry = (slot.value & LOOKUP_ENTRY_MASK) - 1;
+        entry = (slot.value & LOOKUP_ENTRY_MASK) - 1;
         depth += step;
         step = slot.value >> LOOKUP_STEP_SHIFT;
         if (step == LOOKUP_COMPARE)
-            return entry_matches(self, entry, depth, text, size, at, work) ? entry : best;
+            break;
         best = entry == NO_ENTRY ? best : entry;
+        if (step == LOOKUP_END || depth + step > room)
+            break;
         parent = LOOKUP_NODE + place;
+        bytes = low_bytes(lookup_word(self, text, size, at + depth), step);
+        place = lookup_home(bytes, parent, self->lookup.slots);
     }
-    return best;
+    return step == LOOKUP_COMPARE && entry_matches(self, entry, depth, text, size, at, work) ? entry : best;
 }

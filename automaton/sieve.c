@@ -78,9 +78,9 @@ static uint32_t choose_bloom_from(const census *counted, size_t budget) {
     uint32_t window = selective_window(counted, count);
     if (shortest >= window)
         return shortest;
-    uint32_t long_count = count_between(counted, window, CENSUS_LENGTHS);
     bool grams_suffice = count <= (uint32_t)MOST_GRAM_ENTRIES && window <= 12;
-    return grams_suffice || long_count < count / 2 ? UINT32_MAX : window;
+    bool mostly_short = count_between(counted, LONGEST_RUN, CENSUS_LENGTHS) < count / 2;
+    return grams_suffice || mostly_short ? UINT32_MAX : MAX(shortest, LONGEST_RUN);
 }
 
 static void plan_grams(sieve_plan *plan, const census *counted, size_t budget) {
@@ -98,6 +98,8 @@ static void plan_grams(sieve_plan *plan, const census *counted, size_t budget) {
     plan->third_byte_bits = counted->lengths[2] ? 5 : 8;
     while (plan->third_byte_bits > 3 && counted->lengths[2] << plan->third_byte_bits > shape->gram_words / 1024)
         plan->third_byte_bits--;
+    if (count > shape->gram_words / 4) // 3-grams would fill the table, but pairs still tell the alphabet
+        plan->third_byte_bits = 0;
     shape->gram_factor = 0x9e3779b1U >> (16 - plan->third_byte_bits) << (16 - plan->third_byte_bits);
     shape->gram_factor |= 1U << (16 - plan->third_byte_bits);
     shape->gram_shift = 32 - __builtin_ctz(shape->gram_words);
@@ -177,7 +179,7 @@ kws_status sieve_build(const automaton *source, size_t budget, sieve_shape *shap
         .shape = {.case_bits = source->caseless ? 0x20202020 : 0, .byte_words = counted.lengths[1] ? 64 : 0}};
     budget -= 4 * (size_t)plan.shape.byte_words;
     plan.bloom_from = choose_bloom_from(&counted, budget * 2 / 3);
-    plan_grams(&plan, &counted, plan.bloom_from == UINT32_MAX ? budget : budget / 3);
+    plan_grams(&plan, &counted, plan.bloom_from == UINT32_MAX ? budget : budget / 8);
     plan_bloom(&plan, &counted, budget - 4 * (size_t)plan.shape.gram_words);
     *shape = plan.shape;
     *words = calloc(sieve_size(shape), sizeof **words);

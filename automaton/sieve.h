@@ -129,8 +129,10 @@ SHARED uint32_t sieve_test(const sieve_shape *shape, const uint32_t *words, uint
         text[i] |= shape->case_bits;
     if (shape->gram_words)
         passed |= test_grams(shape, words, text);
-    if (shape->bloom_factors[2])
+    if (shape->bloom_factors[3])
         passed |= test_bloom_at_stride(shape, bloom, text, 4);
+    else if (shape->bloom_factors[2])
+        passed |= test_bloom_at_stride(shape, bloom, text, 3);
     else if (shape->bloom_words)
         passed |= test_bloom_at_stride(shape, bloom, text, 2);
     return passed;

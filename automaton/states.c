@@ -11,9 +11,9 @@ enum {
     TEST_CELLS = 3,
     // Dense rows get what is left of this once the other tables are counted, within the two bounds below.
     DICTIONARY_BUDGET = 56 << 20,
-    LEAST_DENSE_BYTES = 8 << 20,
+    LEAST_DENSE_BYTES = 4 << 20,
     MOST_DENSE_BYTES = 40 << 20,
-    OTHER_BYTES_AN_ENTRY = 100
+    OTHER_BYTES_AN_ENTRY = 120
 };
 
 typedef struct state_builder {

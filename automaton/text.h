@@ -22,11 +22,12 @@ SHARED uint64_t low_bytes(uint64_t word, uint32_t count) {
 SHARED uint64_t text_word(const uint8_t *text, int64_t size, int64_t at) {
     uint64_t word = 0;
 #ifdef __CUDA_ARCH__
-    if (at >= 3 && at + 12 <= size) { // a GPU loads only aligned words
-        uint32_t skew = (uintptr_t)(text + at) & 3;
-        const uint32_t *words = (const uint32_t *)(text + at - skew);
-        uint32_t a = __ldg(words), b = __ldg(words + 1), c = __ldg(words + 2);
-        return __funnelshift_r(a, b, 8 * skew) | (uint64_t)__funnelshift_r(b, c, 8 * skew) << 32;
+    if (at >= 7 && at + 16 <= size) { // a GPU loads only aligned words
+        uint32_t skew = (uintptr_t)(text + at) & 7;
+        const uint2 *words = (const uint2 *)(text + at - skew);
+        uint2 low = __ldg(words), high = __ldg(words + 1);
+        uint3 part = skew < 4 ? make_uint3(low.x, low.y, high.x) : make_uint3(low.y, high.x, high.y);
+        return __funnelshift_r(part.x, part.y, 8 * skew) | (uint64_t)__funnelshift_r(part.y, part.z, 8 * skew) << 32;
     }
 #pragma unroll 1
 #else

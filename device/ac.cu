@@ -3,27 +3,19 @@
 // It walks the tile backwards through the DFA of the reversed entries, after warming up on a halo of the bytes that
 // follow. Lmax - 1 bytes of halo are always enough, and a few nearly always are. So a thread takes a few, then checks
 // its state against the one in which the next tile's walk ended, and the warp walks again if any differ.
-#include "automaton/states.h"
-#include "device/engines.cuh"
+#include "device/states.cuh"
 
 constexpr int AC_SHARED_KB = 96; // the shallowest states; what shared memory leaves is cache for the others
-constexpr uint32_t HALO_STEP = 16;
+constexpr uint32_t HALO_STEP = 16, HITS_A_LANE = 8;
 
 template <bool COMPACT>
-struct dfa_walker {
-    const uint32_t *cells;
-    const uint8_t *classes;
-    uint32_t hot_cells;
-
+struct dfa_walker : state_table {
     DEVICE uint32_t step(uint32_t state, const uint32_t *words, int at) const {
-        uint32_t byte_class = classes[byte_of(words[at / 4], at % 4)], index = (state & ~STATE_HIT) + byte_class;
-        if (COMPACT && state & STATE_COMPACT)
-            return state_next(cells, state, byte_class);
-        return index < hot_cells ? shared_words()[index] : __ldg(cells + index);
+        return next<COMPACT>(state, byte_of(words[at / 4], at % 4));
     }
 
     DEVICE uint32_t warm_up(const span_set &spans, int64_t tile_end, uint32_t halo, uint32_t state) const {
-        for (int32_t from = round_up(halo, 16) - 16; from >= 0; from -= 16) {
+        for (int32_t from = (halo - 1) & ~15; from >= 0; from -= 16) {
             uint32_t words[4];
             load_text<1>(spans, tile_end + from, words);
 #pragma unroll
@@ -53,7 +45,7 @@ struct dfa_walker {
                     found = __funnelshift_l(state, found, 1);
                 }
                 if (found & 15)
-                    __stcg((uint4 *)(staged + from + at), make_uint4(states[0], states[1], states[2], states[3]));
+                    __stcs((uint4 *)(staged + from + at), make_uint4(states[0], states[1], states[2], states[3]));
             }
             *marks = make_uint4(found, marks->x, marks->y, marks->z);
         }
@@ -80,6 +72,28 @@ DEVICE uint32_t select_bit(uint4 bits, uint32_t rank) {
     return place;
 }
 
+// Copies ROUNDS hits for each lane, with all their loads in flight at once.
+template <int ROUNDS>
+DEVICE void copy_hits(const engine_run &run, const uint32_t *cells, const uint32_t *staged, uint32_t chunk, size_t slot,
+                      uint32_t first, uint32_t total, uint4 marks, uint32_t before, uint32_t through) {
+    uint32_t found[ROUNDS];
+#pragma unroll
+    for (int i = 0; i < ROUNDS; i++) {
+        uint32_t hit = MIN(first + i * WARP + lane_id(), total - 1), tile = first_lane_above(through, hit);
+        uint4 bits = {from_lane(marks.x, tile), from_lane(marks.y, tile), from_lane(marks.z, tile),
+                      from_lane(marks.w, tile)};
+        uint32_t offset = tile * TILE_BYTES + select_bit(bits, hit - from_lane(before, tile));
+        found[i] = __ldcs(staged + offset);
+        __stcs(run.hits.offsets + slot + hit, (uint16_t)(chunk + offset));
+    }
+#pragma unroll
+    for (int i = 0; i < ROUNDS; i++)
+        found[i] = state_entry(cells, found[i]);
+#pragma unroll
+    for (int i = 0; i < ROUNDS; i++)
+        __stcs(run.hits.entries + slot + MIN(first + i * WARP + lane_id(), total - 1), found[i]);
+}
+
 // Puts a chunk's hits in front of the span's later ones, with a lane for each hit so that the writes coalesce.
 DEVICE void list_hits(const engine_run &run, const uint32_t *cells, uint32_t span, uint32_t chunk, uint4 marks,
                       const uint32_t *staged, hit_range *range) {
@@ -90,16 +104,11 @@ DEVICE void list_hits(const engine_run &run, const uint32_t *cells, uint32_t spa
     range->begin -= total;
     size_t slot = run.spans.first_slot(span) + range->begin;
     __syncwarp();
-#pragma unroll 2
-    for (uint32_t first = 0; first < total; first += WARP) {
-        uint32_t hit = first + lane_id(), tile = first_lane_above(through, hit);
-        uint4 bits = {from_lane(marks.x, tile), from_lane(marks.y, tile), from_lane(marks.z, tile),
-                      from_lane(marks.w, tile)};
-        uint32_t offset = tile * TILE_BYTES + select_bit(bits, hit - from_lane(through - own, tile));
-        if (hit < total) {
-            __stcs(run.hits.entries + slot + hit, state_entry(cells, __ldcg(staged + offset)));
-            __stcs(run.hits.offsets + slot + hit, (uint16_t)(chunk + offset));
-        }
+    if (total <= WARP) {
+        copy_hits<1>(run, cells, staged, chunk, slot, 0, total, marks, through - own, through);
+    } else {
+        for (uint32_t first = 0; first < total; first += HITS_A_LANE * WARP)
+            copy_hits<HITS_A_LANE>(run, cells, staged, chunk, slot, first, total, marks, through - own, through);
     }
     __syncwarp();
 }
@@ -157,7 +166,7 @@ __global__ void __launch_bounds__(ENGINE_THREADS, 1)
     ac_kernel(const __grid_constant__ engine_run run, const __grid_constant__ automaton tables, uint32_t hot_cells) {
     if (!block_has_work(run))
         return;
-    dfa_walker<COMPACT> walker = {(const uint32_t *)tables.tables[TABLE_DFA].data, copy_classes(tables), hot_cells};
+    dfa_walker<COMPACT> walker = {{(const uint32_t *)tables.tables[TABLE_DFA].data, copy_classes(tables), hot_cells}};
     copy_to_shared(walker.cells, hot_cells);
     __syncthreads();
     uint32_t halo = HALO_STEP, scanned = 0;

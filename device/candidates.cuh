@@ -55,10 +55,10 @@ struct span_scan {
 
     // Queues as many of the lanes' survivors as fit, and gives back the rest.
     DEVICE uint32_t enqueue(uint32_t survivors, uint32_t offset) {
-        uint32_t through = queued + warp_prefix_sum(__popc(survivors));
+        uint32_t through = queued + warp_prefix_sum_small(__popc(survivors));
+        queued = MIN(queued + __reduce_add_sync(ALL_LANES, __popc(survivors)), QUEUE_SLOTS);
         for (uint32_t slot = through - __popc(survivors); survivors && slot < QUEUE_SLOTS; survivors &= survivors - 1)
             queue()[slot++] = offset + __ffs(survivors) - 1;
-        queued = MIN(from_lane(through, WARP - 1), QUEUE_SLOTS);
         __syncwarp();
         return survivors;
     }

@@ -8,22 +8,24 @@ struct chain_source {
     struct cursor {
         const entry_link *links;
         uint32_t entry, count;
+        uint2 link; // the entry's length and shorter
 
         DEVICE match next() {
-            uint2 link = __ldg((const uint2 *)(links + entry)); // length and shorter
             match found = {entry, link.x};
             entry = link.y;
+            if (entry != NO_ENTRY)
+                link = __ldg((const uint2 *)(links + entry));
             return found;
         }
     };
 
     DEVICE cursor open(uint32_t entry, const place &where) const {
-        entry_link link = links[entry];
-        if (link.length > where.end - where.at) {
-            entry = longest_within(links, entry, where.end - where.at);
-            link.count = entry == NO_ENTRY ? 0 : links[entry].count;
+        uint4 link = __ldg((const uint4 *)(links + entry));
+        if (link.x > (uint32_t)where.after) {
+            entry = longest_within(links, entry, where.after);
+            link = entry == NO_ENTRY ? uint4{} : __ldg((const uint4 *)(links + entry));
         }
-        return {links, entry, link.count};
+        return {links, entry, link.z, {link.x, link.y}};
     }
 };
 
@@ -50,7 +52,8 @@ struct whole_character_source {
     };
 
     DEVICE cursor open(uint32_t entry, const place &where) const {
-        cursor events = {chain_source{links}.open(entry, where), text + where.start, text + where.at, text + where.end};
+        cursor events = {chain_source{links}.open(entry, where), text + where.start(), text + where.at,
+                         text + where.end()};
         chain_source::cursor all = events.chain;
         for (uint32_t left = events.is_edge(0) ? all.count : 0; left; left--)
             events.count += events.is_edge(all.next().length);
@@ -58,9 +61,10 @@ struct whole_character_source {
     }
 };
 
-kws_status sink_chains(const slice &part, const entry_link *links, const job_outputs &outputs, cudaStream_t stream,
+kws_status sink_chains(const slice &part, const automaton &tables, const job_outputs &outputs, cudaStream_t stream,
                        kws_error *error) {
-    if (outputs.job->offsets == KWS_OFFSETS_CHARS)
+    const entry_link *links = (const entry_link *)tables.tables[TABLE_LINKS].data;
+    if (outputs.job->offsets == KWS_OFFSETS_CHARS && tables.cuts_characters)
         return run_sinks(part, whole_character_source{links, part.run.spans.text}, outputs, stream, error);
     return run_sinks(part, chain_source{links}, outputs, stream, error);
 }

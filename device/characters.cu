@@ -2,23 +2,31 @@
 
 #include <cub/device/device_scan.cuh>
 
+#include "automaton/text.h"
 #include "automaton/utf8.h"
 
-// A warp fills 32 words of the index, with a lane for each byte.
+// Which of the 32 bytes from `first` continue a character.
+DEVICE uint32_t find_inner_bytes(const uint8_t *text, int64_t size, int64_t first) {
+    uint64_t all_bytes = 0;
+    for (int i = 0; i < 32; i += 8)
+        all_bytes |= text_word(text, size, first + i);
+    if (!(all_bytes & 0x8080808080808080))
+        return 0;
+    const uint8_t *from = text + first, *end = text + size;
+    int32_t count = MIN(size - first, 32);
+    uint32_t inner = bits_below(count), code;
+    for (int32_t at = utf8_character_start(text, from, end) - from; at < count;
+         at += utf8_decode(from + at, end, &code))
+        inner &= at < 0 ? UINT32_MAX : ~(1U << at);
+    return inner;
+}
+
 static __global__ void mark_inner_bytes(const uint8_t *text, int64_t size, character_index index, int64_t words) {
-    int64_t first_word = thread_id() - lane_id();
-    uint32_t own = 0;
-#pragma unroll 8
-    for (uint32_t word = 0; word < WARP; word++) {
-        int64_t at = (first_word + word) * 32 + lane_id();
-        bool inner = at < size && utf8_is_continuation(text[at]) &&
-                     utf8_character_start(text, text + at, text + size) != text + at;
-        uint32_t bits = __ballot_sync(ALL_LANES, inner);
-        own = word == lane_id() ? bits : own;
-    }
-    if (thread_id() < words) {
-        index.inner[thread_id()] = own;
-        index.before[thread_id()] = __popc(own);
+    int64_t word = thread_id();
+    if (word < words) {
+        uint32_t inner = find_inner_bytes(text, size, word * 32);
+        index.inner[word] = inner;
+        index.before[word] = __popc(inner);
     }
 }
 

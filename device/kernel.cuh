@@ -44,6 +44,18 @@ DEVICE uint32_t warp_prefix_sum(uint32_t value) {
     return value;
 }
 
+// The same for values that are mostly 0 or 1, by votes: shuffles would queue behind the reads of shared memory.
+DEVICE uint32_t warp_prefix_sum_small(uint32_t value) {
+    uint32_t sum = 0, lanes = bits_below(lane_id() + 1);
+    for (uint32_t bit = 1, all = __reduce_or_sync(ALL_LANES, value); bit <= all; bit *= 2)
+        sum += bit * __popc(__ballot_sync(ALL_LANES, value & bit) & lanes);
+    return sum;
+}
+
+DEVICE void prefetch(const void *address) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
 // The first lane whose `ascending` value is above this lane's `sought`, or the last lane.
 DEVICE uint32_t first_lane_above(int32_t ascending, int32_t sought) {
     uint32_t lane = 0;

@@ -2,17 +2,15 @@
 //
 // Most walks die within a few steps, so every position takes those steps in shared memory with no branch. Only walks
 // that are still alive, have passed an entry or have left shared memory are then followed to their end.
-#include "automaton/states.h"
 #include "device/candidates.cuh"
+#include "device/states.cuh"
 
 constexpr int PFAC_SHARED_KB = 160;
 
-struct pfac_engine {
+struct pfac_engine : state_table {
     static constexpr uint32_t STEPS_IN_TEST = 4;
     const span_set &spans;
-    const uint32_t *cells;
-    const uint8_t *classes;
-    uint32_t root, hot_cells;
+    uint32_t root;
 
     // A state with a flag, or past the hot cells, reads the cell after them. That holds STATE_HIT, and so stays.
     DEVICE uint32_t test(const uint32_t *text) const {
@@ -37,8 +35,7 @@ struct pfac_engine {
         while (state != STATE_DEAD && at < spans.size) {
             uint64_t word = text_word(spans.text, spans.size, at);
             for (int64_t end = MIN(at + 8, spans.size); state != STATE_DEAD && at < end; at++, word >>= 8, ++*work) {
-                uint32_t byte_class = classes[word & 255], index = (state & ~STATE_HIT) + byte_class;
-                state = index < hot_cells ? shared_words()[index] : state_next(cells, state, byte_class);
+                state = next<true>(state, word & 255);
                 deepest = state & STATE_HIT ? state : deepest;
             }
         }
@@ -48,8 +45,8 @@ struct pfac_engine {
 
 __global__ void __launch_bounds__(ENGINE_THREADS, 1)
     pfac_kernel(const __grid_constant__ engine_run run, const __grid_constant__ automaton tables, uint32_t hot_cells) {
-    pfac_engine engine = {run.spans, (const uint32_t *)tables.tables[TABLE_TRIE].data, copy_classes(tables),
-                          tables.trie.root, hot_cells};
+    state_table trie = {(const uint32_t *)tables.tables[TABLE_TRIE].data, copy_classes(tables), hot_cells};
+    pfac_engine engine = {trie, run.spans, tables.trie.root};
     copy_to_shared(engine.cells, hot_cells);
     __syncthreads();
     if (threadIdx.x == 0)

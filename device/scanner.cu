@@ -110,8 +110,7 @@ static kws_status scan_slices(gpu_scanner *self, const job_outputs &outputs, kws
     for (span_set &spans = part.run.spans; spans.count; part.first = false) {
         TRY(prepare_slice(part, self->stream, error));
         TRY(run_engine(exact, part.run, self->stream, error));
-        TRY(sink_chains(part, (const entry_link *)exact->tables.tables[TABLE_LINKS].data, outputs, self->stream,
-                        error));
+        TRY(sink_chains(part, exact->tables, outputs, self->stream, error));
         spans.origin = spans.start(spans.count);
         spans.count = MIN(divide_up(MAX(spans.size - spans.origin, 0), spans.span_bytes), spans.count);
     }

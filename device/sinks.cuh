@@ -4,10 +4,21 @@
 #include "automaton/job.h"
 #include "device/visit.cuh"
 
-// An event's offsets in its row, in the job's unit.
-DEVICE int2 event_offsets(const slice &part, const place &where, uint32_t length) {
-    return {part.characters.offset(where.start, where.end, where.at),
-            part.characters.offset(where.start, where.end, where.at + length)};
+// Gives `use` the keyword and offsets of each of a hit's events, from the last to the first.
+template <class Cursor, class Use>
+DEVICE void for_each_event(const slice &part, const place &where, Cursor &events, Use use) {
+    if (!part.characters.inner) {
+        for (uint32_t left = events.count; left; left--) {
+            match found = events.next();
+            use(found.keyword, where.before, where.before + found.length);
+        }
+    } else if (events.count) {
+        row_offsets offset_of(part.characters, where.start(), where.end());
+        for (uint32_t left = events.count, start = offset_of(where.at); left; left--) {
+            match found = events.next();
+            use(found.keyword, start, offset_of(where.at + found.length));
+        }
+    }
 }
 
 // Leaves each span's number of events in `totals`.
@@ -31,8 +42,9 @@ struct event_sink : basic_sink {
     static constexpr uint32_t RING = 128;
     kws_events room;
     int64_t first_row, first_event;
-    int64_t written = 0; // the events before this number have left the ring
-    uint32_t waiting = 0;
+    // Events are numbered from `base`, an aligned place in the output, and the ring holds `tail` up to `head`.
+    int64_t base = 0;
+    uint32_t tail = 0, head = 0;
 
     struct ring {
         int64_t rows[RING];
@@ -54,56 +66,64 @@ struct event_sink : basic_sink {
         __stcs(room.end + number, offsets.y);
     }
 
-    DEVICE void flush(uint32_t count) {
+    DEVICE void flush(uint32_t to) {
         __syncwarp();
-        for (int32_t i = lane_id() - (written & (WARP - 1)); i < (int32_t)count; i += WARP) {
-            uint32_t slot = (written + i) & (RING - 1);
-            if (i >= 0)
-                store(written + i, own_ring().rows[slot], own_ring().keywords[slot], own_ring().offsets[slot]);
+#pragma unroll 1
+        for (uint32_t number = (tail & ~(WARP - 1)) + lane_id(); number < to; number += WARP) {
+            uint32_t slot = number % RING;
+            if (number >= tail)
+                store(base + number, own_ring().rows[slot], own_ring().keywords[slot], own_ring().offsets[slot]);
         }
-        written += count;
-        waiting -= count;
+        tail = to;
         __syncwarp();
+    }
+
+    DEVICE void start_at(int64_t number) {
+        tail = head = number & (WARP - 1);
+        base = number - head;
     }
 
     DEVICE bool begin(const slice &part, uint32_t span) {
-        written = part.totals[span] - first_event;
-        int64_t end = part.totals[span + 1] - first_event;
-        return written < end && end > 0;
+        start_at(part.totals[span] - first_event);
+        return part.totals[span + 1] > MAX(part.totals[span], first_event);
     }
 
     DEVICE bool wants_more() const {
-        return written < room.count;
+        return base + tail < room.count;
+    }
+
+    // For more events than the ring holds.
+    template <class Cursor>
+    DEVICE void write_directly(const slice &part, const place &where, Cursor &events, uint32_t through,
+                               uint32_t total) {
+        int64_t number = base + head + through;
+        for_each_event(part, where, events, [&](int32_t keyword, int32_t start, int32_t end) {
+            store(--number, where.row, keyword, {start, end});
+        });
+        start_at(base + head + total);
     }
 
     template <class Cursor>
     DEVICE void take(const slice &part, const place &where, Cursor &events) {
         uint32_t through = warp_prefix_sum(events.count), total = from_lane(through, WARP - 1);
-        if (waiting + total > RING)
-            flush(waiting);
-        bool direct = total > RING;
-        int64_t number = written + waiting + through;
-        for (uint32_t left = events.count; left; left--) {
-            match found = events.next();
-            int2 offsets = event_offsets(part, where, found.length);
-            uint32_t slot = --number & (RING - 1);
-            if (direct) {
-                store(number, where.row, found.keyword, offsets);
-            } else {
-                own_ring().rows[slot] = where.row;
-                own_ring().keywords[slot] = found.keyword;
-                own_ring().offsets[slot] = offsets;
-            }
-        }
-        written += direct ? total : 0;
-        waiting += direct ? 0 : total;
-        uint32_t unaligned = (written + waiting) & (WARP - 1);
-        if (waiting > unaligned)
-            flush(waiting - unaligned);
+        if (head - tail + total > RING)
+            flush(head);
+        if (total > RING)
+            return write_directly(part, where, events, through, total);
+        uint32_t number = head + through;
+        for_each_event(part, where, events, [&](int32_t keyword, int32_t start, int32_t end) {
+            uint32_t slot = --number % RING;
+            own_ring().rows[slot] = where.row;
+            own_ring().keywords[slot] = keyword;
+            own_ring().offsets[slot] = {start, end};
+        });
+        head += total;
+        if ((head & ~(WARP - 1)) > tail)
+            flush(head & ~(WARP - 1));
     }
 
     DEVICE void end(const slice &, uint32_t) {
-        flush(waiting);
+        flush(head);
     }
 };
 
@@ -111,16 +131,17 @@ struct event_sink : basic_sink {
 template <class Cursor>
 DEVICE void fill_slots(const slice &part, const kws_bounded &bounded, const place &where, Cursor &events,
                        int64_t slot) {
-    for (uint32_t left = slot < bounded.capacity ? events.count : 0; left; left--) {
-        match found = events.next();
-        if (slot + left > bounded.capacity)
-            continue;
-        int64_t index = where.row * bounded.capacity + slot + left - 1;
-        int2 offsets = event_offsets(part, where, found.length);
-        bounded.keyword_id[index] = found.keyword;
-        bounded.start[index] = offsets.x;
-        bounded.end[index] = offsets.y;
-    }
+    if (slot >= bounded.capacity)
+        return;
+    slot += events.count;
+    for_each_event(part, where, events, [&](int32_t keyword, int32_t start, int32_t end) {
+        if (--slot >= bounded.capacity)
+            return;
+        int64_t index = where.row * bounded.capacity + slot;
+        bounded.keyword_id[index] = keyword;
+        bounded.start[index] = start;
+        bounded.end[index] = end;
+    });
 }
 
 // Bounded events, first visit. Rows reserve their slots by atomics on their counts. One warp does so in order, but
@@ -136,7 +157,7 @@ struct reserving_sink : total_sink {
 
     template <class Cursor>
     DEVICE void take(const slice &part, const place &where, Cursor &events) {
-        bool runs_on = where.start < span_start;
+        bool runs_on = where.start() < span_start;
         total += __reduce_add_sync(ALL_LANES, runs_on ? events.count : 0);
         row_group group(where.row, runs_on ? 0 : events.count);
         int64_t slot = group.speaks() ? atomicAdd((counter *)bounded.count + where.row, group.total) : 0;
@@ -282,5 +303,5 @@ static kws_status run_sinks(const slice &part, const Source &source, const job_o
 }
 
 // The sinks for hits whose events are their entry's chain: keywords with no options.
-kws_status sink_chains(const slice &part, const entry_link *links, const job_outputs &outputs, cudaStream_t stream,
+kws_status sink_chains(const slice &part, const automaton &tables, const job_outputs &outputs, cudaStream_t stream,
                        kws_error *error);

@@ -1,6 +1,7 @@
 #include "device/slice.cuh"
 
 #include <cub/block/block_scan.cuh>
+#include <cub/warp/warp_scan.cuh>
 
 constexpr int ROWS_A_THREAD = 16;
 
@@ -57,30 +58,34 @@ kws_status prepare_slice(const slice &part, cudaStream_t stream, kws_error *erro
     return launch(prepare_kernel, shape, error, part, span_blocks);
 }
 
-constexpr int SUM_THREADS = 1024, SUM_ITEMS = 8;
+constexpr uint32_t SUM_THREADS = WARP * WARP;
 
-// Spans are few enough for one block, which saves the launches of a device-wide scan.
+// Spans are few enough for one block, which saves the launches of a device-wide scan. Each warp takes a share.
 static __global__ void __launch_bounds__(SUM_THREADS) sum_kernel(const __grid_constant__ slice part, int64_t *total) {
     using block_scan = cub::BlockScan<int64_t, SUM_THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
-    __shared__ block_scan::TempStorage storage;
-    uint32_t count = part.run.spans.count;
-    int64_t running = part.first ? 0 : part.state->events;
-    for (uint32_t first = 0; first < count; first += SUM_THREADS * SUM_ITEMS) {
-        uint32_t own = first + threadIdx.x * SUM_ITEMS;
-        int64_t items[SUM_ITEMS], sum;
-        for (int i = 0; i < SUM_ITEMS; i++)
-            items[i] = own + i < count ? part.totals[own + i] : 0;
-        block_scan(storage).ExclusiveSum(items, items, sum);
-        for (int i = 0; i < SUM_ITEMS; i++)
-            if (own + i < count)
-                part.totals[own + i] = running + items[i];
-        running += sum;
-        __syncthreads();
+    using warp_scan = cub::WarpScan<int64_t>;
+    __shared__ block_scan::TempStorage block_storage;
+    __shared__ warp_scan::TempStorage warp_storage[WARP];
+    uint32_t count = part.run.spans.count, share = divide_up(count, SUM_THREADS) * WARP, warp = threadIdx.x / WARP;
+    uint32_t from = warp * share, to = MIN(from + share, count);
+    int64_t own = threadIdx.x == 0 && !part.first ? part.state->events : 0, earlier = own, running, sum;
+#pragma unroll 8
+    for (uint32_t span = from + lane_id(); span < to; span += WARP)
+        own += part.totals[span];
+    block_scan(block_storage).ExclusiveSum(own, running, sum);
+    running = from_lane(running + earlier, 0);
+    for (; from < to; from += WARP) {
+        uint32_t span = from + lane_id();
+        int64_t before, added;
+        warp_scan(warp_storage[warp]).ExclusiveSum(span < to ? part.totals[span] : 0, before, added);
+        if (span < to)
+            part.totals[span] = running + before;
+        running += added;
     }
     if (threadIdx.x == 0) {
-        part.totals[count] = part.state->events = running;
+        part.totals[count] = part.state->events = sum;
         if (total)
-            *total = running;
+            *total = sum;
     }
 }
 

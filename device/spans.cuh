@@ -60,9 +60,7 @@ DEVICE void load_text(const span_set &spans, int64_t at, uint32_t *words) {
     if (at >= 0 && at + 16 * COUNT <= spans.size) {
 #pragma unroll
         for (int i = 0; i < COUNT; i++)
-            asm("ld.global.nc.L1::evict_first.L2::128B.v4.u32 {%0, %1, %2, %3}, [%4];"
-                : "=r"(vectors[i].x), "=r"(vectors[i].y), "=r"(vectors[i].z), "=r"(vectors[i].w)
-                : "l"(spans.text + at + 16 * i));
+            vectors[i] = __ldg((const uint4 *)(spans.text + at) + i);
     } else {
 #pragma unroll
         for (int i = 0; i < COUNT; i++)

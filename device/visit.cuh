@@ -10,6 +10,8 @@
 
 constexpr uint32_t VISIT_THREADS = 256, VISIT_WARPS = VISIT_THREADS / WARP;
 
+constexpr uint32_t HITS_AHEAD = 3 * WARP;
+
 struct match {
     uint32_t keyword, length;
 };
@@ -38,14 +40,13 @@ DEVICE void visit_hits(const slice &part, uint32_t span, hit_range range, const 
     const uint32_t *entries = part.run.hits.entries + part.run.spans.first_slot(span);
     const uint16_t *offsets = part.run.hits.offsets + part.run.spans.first_slot(span);
     row_finder finder(part, span);
-    // Lanes past the end repeat the last hit, which keeps the offsets ascending.
-    uint32_t slot = MIN(range.begin + lane_id(), range.end - 1), next_entry = entries[slot],
-             next_offset = offsets[slot];
     for (uint32_t first = range.begin; first < range.end && sink.wants_more(); first += WARP) {
-        uint32_t entry = next_entry, offset = next_offset;
-        slot = MIN(first + WARP + lane_id(), range.end - 1);
-        next_entry = entries[slot];
-        next_offset = offsets[slot];
+        // Lanes past the end repeat the last hit, which keeps the offsets ascending.
+        uint32_t slot = MIN(first + lane_id(), range.end - 1), entry = entries[slot], offset = offsets[slot];
+        if (slot + HITS_AHEAD < range.end) {
+            prefetch(entries + slot + HITS_AHEAD);
+            prefetch(offsets + slot + HITS_AHEAD);
+        }
         place where;
         typename Source::cursor events = {};
         if (finder.locate(offset, &where) && first + lane_id() < range.end)
