@@ -7,7 +7,6 @@
 
 #include "automaton/build.h"
 #include "automaton/sort.h"
-#include "automaton/utf8.h"
 
 void *table_allocate(automaton *self, table_id id, size_t size) {
     const size_t huge_page = 2 << 20;
@@ -32,13 +31,6 @@ static void table_free(automaton *self, table_id id) {
 static bool is_prefix(const automaton *self, uint32_t entry, const uint8_t *bytes, uint32_t length) {
     uint32_t own_length = automaton_links(self)[entry].length;
     return own_length <= length && memcmp(entry_words(self, entry), bytes, own_length) == 0;
-}
-
-static bool is_utf8(const uint8_t *at, const uint8_t *end) {
-    uint32_t code = 0;
-    while (at < end && code < UTF8_INVALID)
-        at += utf8_decode(at, end, &code);
-    return code < UTF8_INVALID;
 }
 
 // Links the entries, and leaves in `order` only the last of equal ones. In sorted order, all of an entry's prefixes
@@ -103,8 +95,6 @@ static kws_status index_entries(automaton *self, string_list entries, kws_error 
     TRY(sort_strings(entries, order, error));
     link_entries(self, entries, order, links, text);
     assign_classes(self, entries);
-    for (uint32_t id = 0; id < entries.count && !self->cuts_characters; id++)
-        self->cuts_characters = !is_utf8(string_at(entries, id), string_at(entries, id + 1));
     return KWS_OK;
 }
 

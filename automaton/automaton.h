@@ -52,7 +52,6 @@ typedef struct automaton {
     uint32_t distinct_count;    // the length of TABLE_ORDER; with 0, nothing can match and no engine need run
     uint32_t shortest, longest; // over entries that are not empty
     uint32_t caseless;          // ASCII capitals match as small letters, which is how TABLE_TEXT holds them
-    uint32_t cuts_characters;   // some entry is not valid UTF-8, so it may match part of a character
     uint32_t class_count;
     uint8_t classes[256]; // bytes that no entry holds share a class
     state_shape dfa, trie;

@@ -82,6 +82,7 @@ static kws_status plan_slices(gpu_scanner *self, slice *part, kws_error *error) 
         carve_engine_run(memory, self->tables->exact.processors, &part->run);
         memory.take(&part->first_rows, spans.count + 1);
         memory.take(&part->totals, spans.count + 1);
+        memory.take(&part->block_totals, spans.count + 1);
     };
     for (;;) {
         spans =

@@ -1,131 +1,7 @@
 // The sinks: each kind of result, written once over the hits of any source.
 #pragma once
 
-#include "automaton/job.h"
-#include "device/visit.cuh"
-
-// Gives `use` the keyword and offsets of each of a hit's events, from the last to the first.
-template <class Cursor, class Use>
-DEVICE void for_each_event(const slice &part, const place &where, Cursor &events, Use use) {
-    if (!part.characters.inner) {
-        for (uint32_t left = events.count; left; left--) {
-            match found = events.next();
-            use(found.keyword, where.before, where.before + found.length);
-        }
-    } else if (events.count) {
-        row_offsets offset_of(part.characters, where.start(), where.end());
-        for (uint32_t left = events.count, start = offset_of(where.at); left; left--) {
-            match found = events.next();
-            use(found.keyword, start, offset_of(where.at + found.length));
-        }
-    }
-}
-
-// Leaves each span's number of events in `totals`.
-struct total_sink : basic_sink {
-    int64_t total = 0;
-
-    template <class Cursor>
-    DEVICE void take(const slice &, const place &, Cursor &events) {
-        total += __reduce_add_sync(ALL_LANES, events.count);
-    }
-
-    DEVICE void end(const slice &part, uint32_t span) {
-        if (lane_id() == 0)
-            part.totals[span] = total;
-    }
-};
-
-// Writes events where the prefix sums in `totals` say. Where events are dense, writing them is the whole cost, so
-// they pass through a ring in shared memory and leave in aligned runs of 32.
-struct event_sink : basic_sink {
-    static constexpr uint32_t RING = 128;
-    kws_events room;
-    int64_t first_row, first_event;
-    // Events are numbered from `base`, an aligned place in the output, and the ring holds `tail` up to `head`.
-    int64_t base = 0;
-    uint32_t tail = 0, head = 0;
-
-    struct ring {
-        int64_t rows[RING];
-        int32_t keywords[RING];
-        int2 offsets[RING];
-    };
-
-    DEVICE ring &own_ring() const {
-        __shared__ ring rings[VISIT_WARPS];
-        return rings[threadIdx.x / WARP];
-    }
-
-    DEVICE void store(int64_t number, int64_t row, int32_t keyword, int2 offsets) const {
-        if ((uint64_t)number >= (uint64_t)room.count)
-            return;
-        __stcs(room.row + number, first_row + row);
-        __stcs(room.keyword_id + number, keyword);
-        __stcs(room.start + number, offsets.x);
-        __stcs(room.end + number, offsets.y);
-    }
-
-    DEVICE void flush(uint32_t to) {
-        __syncwarp();
-#pragma unroll 1
-        for (uint32_t number = (tail & ~(WARP - 1)) + lane_id(); number < to; number += WARP) {
-            uint32_t slot = number % RING;
-            if (number >= tail)
-                store(base + number, own_ring().rows[slot], own_ring().keywords[slot], own_ring().offsets[slot]);
-        }
-        tail = to;
-        __syncwarp();
-    }
-
-    DEVICE void start_at(int64_t number) {
-        tail = head = number & (WARP - 1);
-        base = number - head;
-    }
-
-    DEVICE bool begin(const slice &part, uint32_t span) {
-        start_at(part.totals[span] - first_event);
-        return part.totals[span + 1] > MAX(part.totals[span], first_event);
-    }
-
-    DEVICE bool wants_more() const {
-        return base + tail < room.count;
-    }
-
-    // For more events than the ring holds.
-    template <class Cursor>
-    DEVICE void write_directly(const slice &part, const place &where, Cursor &events, uint32_t through,
-                               uint32_t total) {
-        int64_t number = base + head + through;
-        for_each_event(part, where, events, [&](int32_t keyword, int32_t start, int32_t end) {
-            store(--number, where.row, keyword, {start, end});
-        });
-        start_at(base + head + total);
-    }
-
-    template <class Cursor>
-    DEVICE void take(const slice &part, const place &where, Cursor &events) {
-        uint32_t through = warp_prefix_sum(events.count), total = from_lane(through, WARP - 1);
-        if (head - tail + total > RING)
-            flush(head);
-        if (total > RING)
-            return write_directly(part, where, events, through, total);
-        uint32_t number = head + through;
-        for_each_event(part, where, events, [&](int32_t keyword, int32_t start, int32_t end) {
-            uint32_t slot = --number % RING;
-            own_ring().rows[slot] = where.row;
-            own_ring().keywords[slot] = keyword;
-            own_ring().offsets[slot] = {start, end};
-        });
-        head += total;
-        if ((head & ~(WARP - 1)) > tail)
-            flush(head & ~(WARP - 1));
-    }
-
-    DEVICE void end(const slice &, uint32_t) {
-        flush(head);
-    }
-};
+#include "device/events.cuh"
 
 // Writes a hit's events to its row's slots, from `slot` on, as far as there are slots.
 template <class Cursor>
@@ -164,6 +40,11 @@ struct reserving_sink : total_sink {
         slot = from_lane(slot, group.leader) + group.before;
         if (!runs_on)
             fill_slots(part, bounded, where, events, slot);
+    }
+
+    DEVICE void end(const slice &part, uint32_t span) {
+        if (lane_id() == 0)
+            part.totals[span] = total;
     }
 };
 
@@ -246,6 +127,7 @@ struct keyword_count_sink : basic_sink {
 
     template <class Cursor>
     DEVICE void take(const slice &, const place &, Cursor &events) {
+#pragma unroll 1
         for (uint32_t left = events.count; left; left--) {
             uint32_t keyword = events.next().keyword;
             bin *own = bins() + keyword % BINS;
@@ -283,22 +165,19 @@ static kws_status run_sinks(const slice &part, const Source &source, const job_o
     const scan_job &job = *outputs.job;
     switch (job.kind) {
     case JOB_EVENTS:
-        TRY(visit(part, source, total_sink{}, true, stream, error));
-        TRY(sum_totals(part, job.total, stream, error));
-        if (!job.room.count)
-            return KWS_OK;
-        return visit(part, source, event_sink{{}, job.room, job.first_row, outputs.first_event}, false, stream, error);
+        return launch(events_kernel<Source>, warp_each_span(part, stream), error, part, source,
+                      event_sink{{}, job.room, job.first_row}, outputs.first_event, job.total);
     case JOB_BOUNDED:
-        TRY(visit(part, source, reserving_sink{{}, job.bounded}, true, stream, error));
-        TRY(sum_totals(part, NULL, stream, error));
-        TRY(visit(part, source, refilling_sink{{}, job.bounded}, false, stream, error));
+        TRY(visit<true>(part, source, reserving_sink{{}, job.bounded}, stream, error));
+        TRY(sum_totals(part, stream, error));
+        TRY(visit<false>(part, source, refilling_sink{{}, job.bounded}, stream, error));
         return count_run_on_events(part, job.bounded, stream, error);
     case JOB_CONTAINS:
-        return visit(part, source, contains_sink{{}, outputs.bits}, true, stream, error);
+        return visit<true>(part, source, contains_sink{{}, outputs.bits}, stream, error);
     case JOB_COUNT_BY_ROW:
-        return visit(part, source, row_count_sink{{}, job.counts}, true, stream, error);
+        return visit<true>(part, source, row_count_sink{{}, job.counts}, stream, error);
     default:
-        return visit(part, source, keyword_count_sink{{}, job.counts}, true, stream, error);
+        return visit<true>(part, source, keyword_count_sink{{}, job.counts}, stream, error);
     }
 }
 

@@ -17,15 +17,58 @@ struct slice {
     kws_rows rows;
     character_index characters;
     scan_state *state;
-    int64_t *first_rows; // by span, and one more: the first row that ends after the span's start
-    int64_t *totals;     // by span, and one more: counts that a sink takes, and then their prefix sums
-    bool first;          // of its job
+    int64_t *first_rows;   // by span, and one more: the first row that ends after the span's start
+    int64_t *totals;       // by span, and one more: counts that a sink takes, and then their prefix sums
+    counter *block_totals; // as many: see events.cuh
+    bool first;            // of its job
 };
 
-// Finds the spans' rows and sets what is pending. For a job's first slice, it also checks all the offsets.
+// Finds the spans' rows, and sets what is pending.
 kws_status prepare_slice(const slice &part, cudaStream_t stream, kws_error *error);
-// Turns `totals` into prefix sums that go on from the slice before. `*total`, unless NULL, gets the sum so far.
-kws_status sum_totals(const slice &part, int64_t *total, cudaStream_t stream, kws_error *error);
+// Turns `totals` into their prefix sums.
+kws_status sum_totals(const slice &part, cudaStream_t stream, kws_error *error);
+
+// Every offset is checked. The sinks do it span by span, which also brings the offsets into cache for their searches.
+// Rows that are mostly empty could all fall to one warp, so those get a kernel of their own.
+SHARED bool sinks_check_rows(const slice &part) {
+    return part.rows.count <= part.rows.size;
+}
+
+template <class Offset>
+DEVICE void check_offsets(const slice &part, int64_t from, int64_t to) {
+    constexpr int BATCH = 8; // checked without a branch, so that their loads overlap
+    const Offset *starts = (const Offset *)part.rows.offsets;
+    const Offset *ends = part.rows.ends ? (const Offset *)part.rows.ends : starts + 1;
+    auto check = [&](int64_t row) {
+        return check_row(part.rows.ends && row ? ends[row - 1] : 0, starts[row], ends[row], part.rows.size);
+    };
+    for (int64_t first = from + lane_id(); first < to; first += BATCH * WARP) {
+        uint32_t bad = 0;
+#pragma unroll
+        for (int i = 0; i < BATCH; i++)
+            bad |= (check(MIN(first + i * WARP, to - 1)) != KWS_OK) << i;
+        if (bad) {
+            int64_t row = MIN(first + (__ffs(bad) - 1) * WARP, to - 1);
+            atomicMax(&part.state->fault, ~((counter)row << 8 | check(row)));
+        }
+    }
+}
+
+// A whole warp checks the rows from `from` up to `to`.
+DEVICE void check_rows(const slice &part, int64_t from, int64_t to) {
+    if (part.rows.offset_bits == 32)
+        check_offsets<int32_t>(part, from, to);
+    else
+        check_offsets<int64_t>(part, from, to);
+}
+
+// `first_rows` ascends even where offsets don't, so the spans share out all the rows.
+DEVICE void check_span_rows(const slice &part, uint32_t span) {
+    bool first = part.first && span == 0, last = part.run.spans.start(span + 1) >= part.rows.size;
+    if (sinks_check_rows(part))
+        check_rows(part, first ? 0 : part.first_rows[span], last ? part.rows.count : part.first_rows[span + 1]);
+    __syncwarp();
+}
 
 // A position in a row, with that row's edges.
 struct place {

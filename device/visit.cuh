@@ -36,7 +36,7 @@ struct basic_sink {
 
 template <class Source, class Sink>
 DEVICE void visit_hits(const slice &part, uint32_t span, hit_range range, const Source &source, Sink &sink,
-                       counter *accepted) {
+                       bool counted) {
     const uint32_t *entries = part.run.hits.entries + part.run.spans.first_slot(span);
     const uint16_t *offsets = part.run.hits.offsets + part.run.spans.first_slot(span);
     row_finder finder(part, span);
@@ -51,34 +51,61 @@ DEVICE void visit_hits(const slice &part, uint32_t span, hit_range range, const 
         typename Source::cursor events = {};
         if (finder.locate(offset, &where) && first + lane_id() < range.end)
             events = source.open(entry, where);
-        if (accepted)
-            warp_add(accepted, events.count);
+        if (counted)
+            warp_add(&part.run.counters->accepted, events.count);
         sink.take(part, where, events);
     }
 }
 
+// A job's first visit to a span also checks its rows and, if work is being counted, counts its matches.
 template <class Source, class Sink>
-__global__ void __launch_bounds__(VISIT_THREADS)
-    visit_kernel(const __grid_constant__ slice part, const __grid_constant__ Source source, Sink sink,
-                 counter *accepted) {
+DEVICE void visit_span(const slice &part, const Source &source, Sink &sink, bool first_visit) {
     uint32_t span = thread_id() / WARP;
+    if (span >= part.run.spans.count)
+        return;
+    hit_range range = part.run.hits.ranges[span];
+    if (first_visit)
+        check_span_rows(part, span);
+    if (sink.begin(part, span) && range.begin < range.end)
+        visit_hits(part, span, range, source, sink, first_visit && part.run.count_work);
+    sink.end(part, span);
+}
+
+template <class Source, class Sink, bool FIRST_VISIT>
+__global__ void __launch_bounds__(VISIT_THREADS)
+    visit_kernel(const __grid_constant__ slice part, const __grid_constant__ Source source, Sink sink) {
     sink.open();
-    if (span < part.run.spans.count) {
-        hit_range range = part.run.hits.ranges[span];
-        if (sink.begin(part, span) && range.begin < range.end)
-            visit_hits(part, span, range, source, sink, accepted);
-        sink.end(part, span);
-    }
+    visit_span(part, source, sink, FIRST_VISIT);
     sink.close();
 }
 
-// A job's first visit counts the accepted matches, if work is being counted.
-template <class Source, class Sink>
-static kws_status visit(const slice &part, const Source &source, const Sink &sink, bool first_visit,
-                        cudaStream_t stream, kws_error *error) {
-    counter *accepted = first_visit && part.run.count_work ? &part.run.counters->accepted : NULL;
-    launch_shape shape = {divide_up(part.run.spans.count, VISIT_WARPS), VISIT_THREADS, 0, stream};
-    return launch(visit_kernel<Source, Sink>, shape, error, part, source, sink, accepted);
+static inline launch_shape warp_each_span(const slice &part, cudaStream_t stream) {
+    return {divide_up(part.run.spans.count, VISIT_WARPS), VISIT_THREADS, 0, stream};
+}
+
+template <bool FIRST_VISIT, class Source, class Sink>
+static kws_status visit(const slice &part, const Source &source, const Sink &sink, cudaStream_t stream,
+                        kws_error *error) {
+    return launch(visit_kernel<Source, Sink, FIRST_VISIT>, warp_each_span(part, stream), error, part, source, sink);
+}
+
+// Gives `use` the keyword and offsets of each of a hit's events, from the last to the first.
+template <class Cursor, class Use>
+DEVICE void for_each_event(const slice &part, const place &where, Cursor &events, Use use) {
+    if (!part.characters.inner) {
+#pragma unroll 1
+        for (uint32_t left = events.count; left; left--) {
+            match found = events.next();
+            use(found.keyword, where.before, where.before + found.length);
+        }
+    } else if (events.count) {
+        row_offsets offset_of(part.characters, where.start(), where.end());
+#pragma unroll 1
+        for (uint32_t left = events.count, start = offset_of(where.at); left; left--) {
+            match found = events.next();
+            use(found.keyword, start, offset_of(where.at + found.length));
+        }
+    }
 }
 
 // The lanes whose hits share a row, and their events.
