@@ -21,29 +21,17 @@ typedef struct filling {
     input_batch *batch;
     char *bytes;
     int64_t size;
-    int64_t skew; // from the start of the memory to `bytes`
+    size_t skew; // from the start of the memory to `bytes`
 } filling;
 
 // Text goes to an address that is aligned as its offset in the file is. Otherwise the kernel's copy can be five times
 // slower, on AMD processors.
-static int64_t skew_for(const void *memory, int64_t offset) {
-    return (int64_t)(((uintptr_t)offset - (uintptr_t)memory) % ALIGNMENT);
-}
-
 static kws_status make_room(filling *self, int64_t size, kws_error *error) {
-    input_batch *batch = self->batch;
-    char *old = self->bytes, *memory = batch->room;
-    bool in_room = !old || old - self->skew == batch->room;
-    size += ALIGNMENT + BATCH_PADDING;
-    if (!in_room || size > batch->room_size) {
-        TRY(buffer_reserve(&batch->memory, (size_t)size, error));
-        memory = batch->memory.data;
-    }
-    if (!old)
-        self->skew = skew_for(memory, batch->from);
-    self->bytes = memory + self->skew;
-    if (old && in_room && self->bytes != old)
-        memcpy(self->bytes, old, (size_t)self->size);
+    buffer *memory = &self->batch->memory;
+    TRY(buffer_reserve(memory, (size_t)size + ALIGNMENT + BATCH_PADDING, error));
+    if (!self->bytes)
+        self->skew = ((uintptr_t)self->batch->from - (uintptr_t)memory->data) % ALIGNMENT;
+    self->bytes = (char *)memory->data + self->skew;
     return KWS_OK;
 }
 

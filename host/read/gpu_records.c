@@ -1,47 +1,63 @@
 // Indexing a batch on a GPU: the raw text goes there once, and only the records' spans come back.
 #include "host/read/record_work.h"
 
-static kws_status upload(gpu_buffer *to, const void *from, int64_t size, void *stream, kws_error *error) {
-    TRY(gpu_reserve(to, (size_t)size + BATCH_PADDING, error));
-    return gpu_copy(to->data, from, (size_t)size, stream, error);
-}
-
-static kws_status index_on_cpu(record_index *self, input *source, const input_batch *batch, void *stream,
-                               kws_error *error) {
-    TRY(records_index(self, source, batch, error));
+static kws_status try_gpu(record_index *self, const record_format *format, bool *declined, kws_error *error) {
     record_work *work = self->work;
-    kws_rows *rows = &self->rows;
-    TRY(upload(&work->gpu_text, rows->bytes, rows->size, stream, error));
-    TRY(upload(&work->gpu_offsets, rows->offsets, (rows->count + 1) * (int64_t)sizeof(int32_t), stream, error));
-    rows->bytes = work->gpu_text.data;
-    rows->offsets = work->gpu_offsets.data;
-    rows->memory = KWS_MEMORY_DEVICE;
-    return gpu_stream_wait(stream, error);
-}
-
-kws_status records_index_on_gpu(record_index *self, input *source, const input_batch *batch, void *stream,
-                                kws_error *error) {
-    TRY(records_begin(self, source, batch, error));
-    record_work *work = self->work;
+    gpu_stage *stage = &work->stage;
+    int64_t size = work->text.size;
+    TRY(stage_open(stage, error));
     if (!work->indexer)
         TRY(gpu_indexer_new(&work->indexer, error));
+    TRY(gpu_reserve(&work->gpu_text, (size_t)size + BATCH_PADDING, error));
+    TRY(stage_upload(stage, work->gpu_text.data, work->text.bytes, (size_t)size, error));
     gpu_index index;
-    TRY(upload(&work->gpu_text, batch->text, batch->size, stream, error));
-    TRY(gpu_index_records(work->indexer, &source->format, work->gpu_text.data, batch->size, stream, &index, error));
+    TRY(gpu_index_records(work->indexer, format, work->gpu_text.data, size, stage->stream, &index, error));
+    *declined = index.declined;
     if (index.declined)
-        return index_on_cpu(self, source, batch, stream, error);
+        return KWS_OK;
 
     size_t span_bytes = (size_t)index.count * sizeof(record_span);
-    work->pinned_spans.pinned = true;
-    TRY(gpu_reserve(&work->pinned_spans, span_bytes + 1, error));
-    TRY(gpu_copy(work->pinned_spans.data, index.spans, span_bytes, stream, error));
-    if (source->format.paths)
-        TRY(gpu_copy(work->seen.data, index.seen, (size_t)source->format.role_count, stream, error));
-    TRY(gpu_stream_wait(stream, error));
-    work->records = work->pinned_spans.data;
+    TRY(buffer_reserve(&work->spans, span_bytes, error));
+    TRY(stage_download(stage, work->spans.data, index.spans, span_bytes, error));
+    if (format->paths)
+        TRY(stage_download(stage, work->seen.data, index.seen, (size_t)format->role_count, error));
     self->rows = index.rows;
     self->count = index.count;
     self->lines = index.lines;
+    return gpu_stream_wait(stage->stream, error); // the rows may be scanned on any stream
+}
+
+kws_status records_index_on_gpu(record_index *self, input *source, const input_batch *batch, int device_index,
+                                kws_error *error) {
+    if (source->facts.format != INPUT_CSV && source->facts.format != INPUT_JSONL)
+        return records_index(self, source, batch, error);
+    TRY(records_begin(self, source, batch, error));
+    self->work->device_index = device_index;
+    int previous = 0;
+    TRY(gpu_enter(device_index, &previous, error));
+    bool declined = false;
+    kws_error cause;
+    kws_status status = try_gpu(self, &source->format, &declined, &cause);
+    gpu_leave(previous);
+    if (status == KWS_ERROR_DEVICE_MEMORY) // leave the little there is to the scanner
+        free_gpu_work(self->work);
+    if (declined || status == KWS_ERROR_DEVICE_MEMORY)
+        return records_index(self, source, batch, error);
+    if (status != KWS_OK)
+        return FAIL(error, status, "%s", cause.message);
     records_end(self, source);
     return KWS_OK;
+}
+
+void free_gpu_work(record_work *self) {
+    if (!self->stage.stream)
+        return;
+    int previous = 0;
+    bool entered = gpu_enter(self->device_index, &previous, NULL) == KWS_OK;
+    stage_close(&self->stage);
+    gpu_indexer_free(self->indexer);
+    self->indexer = NULL;
+    gpu_release(&self->gpu_text);
+    if (entered)
+        gpu_leave(previous);
 }

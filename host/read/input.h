@@ -59,11 +59,6 @@ typedef struct input_facts {
 
 // All zeros is an empty batch. Reuse it, for any input, to reuse its memory.
 typedef struct input_batch {
-    // Optional, from the caller: memory to load into, such as pinned memory. Text that doesn't fit goes elsewhere.
-    // Twice BATCH_PADDING and 64 KiB more than the size claimed is enough for all but long records.
-    char *room;
-    int64_t room_size;
-
     // Once loaded. The text may be empty, is under 2 GiB, and has BATCH_PADDING readable bytes after it.
     const char *text;
     int64_t size;

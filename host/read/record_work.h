@@ -3,8 +3,8 @@
 
 #include "automaton/json.h"
 #include "device/records.h"
-#include "device/runtime.h"
 #include "host/cpu/lines.h"
+#include "host/gpu/stage.h"
 #include "host/read/reader.h"
 #include "host/read/records.h"
 
@@ -19,7 +19,6 @@ typedef struct bad_record {
 struct record_work {
     const input *source;
     text_span text;
-    const record_span *records; // in `spans` or `pinned_spans`
 
     line_offsets lines;
     buffer marks;
@@ -28,8 +27,10 @@ struct record_work {
     buffer seen;
     json_frame frames[JSON_MOST_DEPTH];
 
+    int device_index;
+    gpu_stage stage;
     gpu_indexer *indexer;
-    gpu_buffer gpu_text, gpu_offsets, pinned_spans;
+    gpu_buffer gpu_text;
 
     int64_t opened; // the record that `view` is of, or -1
     record_view view;
@@ -40,3 +41,5 @@ struct record_work {
 kws_status records_begin(record_index *self, const input *source, const input_batch *batch, kws_error *error);
 // Tells the input which of its columns an indexed batch had.
 void records_end(const record_index *self, input *source);
+
+void free_gpu_work(record_work *self);

@@ -81,7 +81,6 @@ WALK kws_status walk_batch(record_index *self, marked_text text, bool json, kws_
                             .count = rows.count,
                             .offsets = work->offsets.data,
                             .offset_bits = 32};
-    work->records = work->spans.data;
     self->count = (int64_t)count;
     self->lines = walk->newlines + (text.size && text.bytes[text.size - 1] != format.newline);
     self->bad_count = (int64_t)(work->bad.size / sizeof(bad_record));
@@ -177,17 +176,14 @@ void records_free(record_index *self) {
                        &work->seen,  &work->fields, &work->field_text, &work->columns};
     for (size_t i = 0; i < COUNT_OF(owned); i++)
         buffer_free(owned[i]);
-    gpu_indexer_free(work->indexer);
-    gpu_release(&work->gpu_text);
-    gpu_release(&work->gpu_offsets);
-    gpu_release(&work->pinned_spans);
+    free_gpu_work(work);
     free(work);
     *self = (record_index){0};
 }
 
 record_span record_at(const record_index *self, int64_t record) {
     if (!self->rows_are_records)
-        return self->work->records[record];
+        return ((const record_span *)self->work->spans.data)[record];
     int64_t end = record + 1 < self->count ? row_start(&self->rows, record + 1) : self->rows.size;
     return (record_span){(int32_t)row_start(&self->rows, record), (int32_t)end, (int32_t)record, (int32_t)record};
 }
@@ -195,7 +191,7 @@ record_span record_at(const record_index *self, int64_t record) {
 int64_t record_of_row(const record_index *self, int64_t row, int64_t from) {
     if (self->rows_are_records)
         return row;
-    const record_span *spans = self->work->records;
+    const record_span *spans = self->work->spans.data;
     int64_t step = 1;
     for (; from + step < self->count && spans[from + step].first_row <= row; step *= 2)
         from += step;

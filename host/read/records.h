@@ -22,8 +22,9 @@ typedef struct record_index {
 
 // Fails only for want of memory.
 kws_status records_index(record_index *self, input *source, const input_batch *batch, kws_error *error);
-// For CSV and JSONL: the same, but on the current GPU, where `rows` stay. It waits for `stream`, a cudaStream_t.
-kws_status records_index_on_gpu(record_index *self, input *source, const input_batch *batch, void *stream,
+// The same, but it tries to index CSV and JSONL on a GPU, and then leaves `rows` in that GPU's memory.
+// An index keeps to one GPU.
+kws_status records_index_on_gpu(record_index *self, input *source, const input_batch *batch, int device_index,
                                 kws_error *error);
 void records_free(record_index *self);
 

@@ -14,7 +14,6 @@
 #include <zstd.h>
 
 #include "automaton/rows.h"
-#include "device/runtime.h"
 #include "tests/support/memory.h"
 
 static void check(bool holds, const char *condition) {
@@ -185,10 +184,8 @@ static void write_batch(session *self, record_index *index, const input_batch *b
 
 static void *work(void *context) {
     session *self = context;
-    input_format format = input_describe(self->source)->format;
-    bool on_gpu = self->how->device == KWS_DEVICE_CUDA && (format == INPUT_CSV || format == INPUT_JSONL);
-    input_batch batch = {.room_size = self->how->own_room ? self->how->batch_size + 4500 : 0};
-    batch.room = self->how->own_room ? allocate((size_t)batch.room_size) : NULL;
+    bool on_gpu = self->how->device == KWS_DEVICE_CUDA;
+    input_batch batch = {0};
     record_index index = {0};
     for (;;) {
         pthread_mutex_lock(&self->claiming);
@@ -198,8 +195,10 @@ static void *work(void *context) {
         if (!claimed)
             break;
         input_load(self->source, &batch);
-        MUST(on_gpu ? records_index_on_gpu(&index, self->source, &batch, NULL, &error)
+        MUST(on_gpu ? records_index_on_gpu(&index, self->source, &batch, 0, &error)
                     : records_index(&index, self->source, &batch, &error));
+        if (on_gpu && self->how->gpu_must_index)
+            CHECK(index.rows.memory == KWS_MEMORY_DEVICE);
         while (self->written != number)
             sched_yield();
         if (!self->failed)
@@ -207,7 +206,6 @@ static void *work(void *context) {
         self->written++;
     }
     records_free(&index);
-    free(batch.room);
     input_batch_free(&batch);
     return NULL;
 }

@@ -13,8 +13,8 @@ typedef struct reading {
     int64_t batch_size;
     int threads;
     int64_t drip; // if not 0, the file is a pipe that is written in pieces of this size
-    bool own_room;
     kws_device device;
+    bool gpu_must_index; // and may not leave a batch to the CPU
 } reading;
 
 // The caller frees the result, which is a C string unless the input has NULs.

@@ -189,7 +189,7 @@ static void check_reading(document *self, reading *how, uint64_t seed) {
         how->batch_size = 37;
     how->threads = how->batch_size < 1000 || on_gpu ? 1 : (int)RANDOM_OF(random, 1, 2, 5);
     how->drip = random_chance(random, 20) ? random_between(random, small ? 1 : 500, small ? 9 : 9000) : 0;
-    how->own_room = random_chance(random, 50);
+    how->gpu_must_index = how->options.format != INPUT_LINES;
     cr_assert(setenv("KWSCAN_CPU", random_chance(random, 30) ? "portable" : "avx2", 1) == 0);
 
     buffer stored = {0};
