@@ -111,3 +111,33 @@ def test_the_report_has_tables_and_charts(corpus):
     assert "| geometric mean |" in page
     for name, label in (("corpus-cpu.svg", "two"), ("rows-cpu.svg", "bytes a row")):
         assert {label, *ENGINES} <= set(ElementTree.parse(corpus / name).getroot().itertext())
+
+
+@pytest.mark.parametrize(("job", "events"), [("find", "20"), ("bounded", "20"), ("count", "20"), ("contains", "10")])
+def test_kwscan_bench_times_each_engine(corpus, job, events):
+    keywords, text = corpus / "lists/words.txt", corpus / "text/lines.txt"
+    done = run(BUILD / "kwscan", "bench", "--size=90", "--job", job, "-f", keywords, text)
+    assert done.returncode == 0, done.stderr
+    rows = list(csv.DictReader(done.stdout.splitlines(), delimiter="\t"))
+    assert [row["engine"] for row in rows if row["device"] == "cpu"] == ENGINES
+    assert {(row["job"], row["events"]) for row in rows} == {(job, events)}
+    assert all(int(row["table_bytes"]) > 0 for row in rows)
+    assert all(int(row["transitions"]) > 0 for row in rows if row["engine"] == "ac")
+
+
+def test_whole_commands_are_compared(corpus):
+    options = [
+        "--kwscan",
+        BUILD / "kwscan",
+        "--tools=kwscan,grep",
+        "--size=1K",
+        "--runs=1",
+        "--out",
+        corpus / "out.tsv",
+    ]
+    done = run(sys.executable, "-B", ROOT / "tools/bench/commands.py", corpus, "one", *options)
+    assert done.returncode == 0, done.stderr
+    assert [(row["job"], row["total"], row["check"]) for row in measurements(corpus)] == [
+        *[("grep", "86", "agreed")] * 2,
+        *[("grep-iw", "0", "agreed")] * 2,
+    ]

@@ -11,9 +11,13 @@ typedef recipe (*recipe_maker)(uint64_t seed, rng *random);
 
 static problem start_problem(const recipe *wanted, uint64_t seed, rng *random) {
     problem made = {0};
-    if (wanted->letters != ALPHABET_BYTES && random_chance(random, wanted->letters == ALPHABET_UTF8 ? 80 : 10))
+    if (random_chance(random, wanted->letters == ALPHABET_UTF8 ? 80 : 10))
         made.offsets = KWS_OFFSETS_CHARS;
     generate_keywords(&made, wanted, random);
+    if (wanted->letters == ALPHABET_UTF8 && random_chance(random, 30)) { // these can split a character
+        problem_add_keyword(&made, "\xc3", 1, 0);
+        problem_add_keyword(&made, "\200a", 2, 0);
+    }
     snprintf(made.name, sizeof made.name,
              "seed %" PRIu64 " (%" PRId64 " keywords of %" PRId64 " to %" PRId64 " letters, giant %" PRId64 ")", seed,
              wanted->keywords, wanted->shortest, wanted->longest, wanted->giant);

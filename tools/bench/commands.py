@@ -47,7 +47,7 @@ def run_once(command: list[str], locale: str, timeout: float) -> tuple[float, in
     if done.returncode == 124:
         raise TimeoutError
     if done.returncode not in (0, 1):
-        raise ChildProcessError(done.stderr.decode(errors="replace").strip()[:200])
+        raise ChildProcessError(done.stderr.decode(errors="replace").strip().rpartition("\n")[2][:200])
     return seconds, int(done.stdout or 0)
 
 

@@ -5,7 +5,6 @@
 
 #include "host/dictionary.h"
 #include "host/system.h"
-#include "tools/bench/measure.h"
 
 typedef struct contest {
     const comparison *request;
@@ -17,13 +16,6 @@ typedef struct contest {
     digest first;
     char first_name[32];
 } contest;
-
-static kws_status find_job(const char *name, bench_job *job, kws_error *error) {
-    for (*job = 0; *job < BENCH_JOBS; ++*job)
-        if (!name || !strcmp(name, job_names[*job]))
-            return KWS_OK;
-    return FAIL(error, KWS_ERROR_ARGUMENT, "--job takes find, bounded, contains, count or histogram, not '%s'", name);
-}
 
 static const char *device_name(const contest *self) {
     return self->plan.scanner.device == KWS_DEVICE_CUDA ? "cuda" : "cpu";
@@ -96,8 +88,7 @@ static kws_status time_devices(contest *self, bool with_gpu, kws_error *error) {
 }
 
 kws_status compare_engines(const comparison *request, FILE *out, kws_error *error) {
-    contest self = {request, out, .plan = {.scanner = request->scanner, .runs = USUAL_RUNS}};
-    TRY(find_job(request->job, &self.plan.job, error));
+    contest self = {request, out, .plan = {.scanner = request->scanner, .job = request->job, .runs = USUAL_RUNS}};
     if (!request->rows->bytes.size)
         return FAIL(error, KWS_ERROR_ARGUMENT, "the input has no text to time");
     int previous = 0;

@@ -3,14 +3,13 @@
 
 #include <stdio.h>
 
-#include "tools/bench/sample.h"
+#include "tools/bench/measure.h"
 
 typedef struct comparison {
     const kws_dictionary *dictionary;
-    double compile_seconds; // what making the dictionary took
     const sample *rows;
-    int64_t size;                // the rows are repeated to at least this many bytes
-    const char *job;             // find, bounded, count or contains; NULL is find
+    int64_t size; // the rows are repeated to at least this many bytes
+    bench_job job;
     kws_scanner_options scanner; // `auto`, as the device or the engine, stands for all of them
 } comparison;
 

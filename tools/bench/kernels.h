@@ -24,17 +24,17 @@ typedef struct digest {
     unsigned long long total, hash;
 } digest;
 
-typedef enum tally {
-    TALLY_NOTHING,
-    TALLY_VALUES,
-    TALLY_BITS
-} tally;
+typedef enum summand {
+    SUM_NOTHING,
+    SUM_VALUES,
+    SUM_BITS
+} summand;
 
 typedef struct column {
     void *values;
     int64_t count, first; // `first` is the place of values[0] in the whole column
     int32_t width, id;
-    tally counted; // what it adds to the total
+    summand counted; // what it adds to the total
 } column;
 
 SHARED void digest_value(digest *self, const column *source, int64_t index) {
@@ -43,9 +43,9 @@ SHARED void digest_value(digest *self, const column *source, int64_t index) {
                                           : ((const uint8_t *)source->values)[index];
     uint64_t weight = (uint64_t)((source->first + index) * 8 + source->id + 1) * 0x9e3779b97f4a7c15;
     self->hash += (value + 1) * ((weight ^ weight >> 29) | 1);
-    if (source->counted == TALLY_VALUES)
+    if (source->counted == SUM_VALUES)
         self->total += value;
-    for (; source->counted == TALLY_BITS && value; value &= value - 1)
+    for (; source->counted == SUM_BITS && value; value &= value - 1)
         self->total++;
 }
 

@@ -9,7 +9,7 @@ enum {
     MOST_COLUMNS = 5
 };
 
-const char *const job_names[BENCH_JOBS] = {"find", "bounded", "contains", "count", "histogram"};
+const char *const job_names[BENCH_JOBS] = {"find", "bounded", "count", "contains", "histogram"};
 const char *const engine_names[ENGINE_COUNT] = {"auto", "ac", "pfac", "filter"};
 
 // A call, ready to be made again and again.
@@ -33,7 +33,7 @@ static int receive(void *context, const kws_events *events) {
         return 0;
     void *values[] = {events->row, events->keyword_id, events->start, events->end};
     for (int id = 0; id < 4; id++)
-        digest_on_host(&(column){values[id], events->count, sum->total, id ? 4 : 8, id, TALLY_NOTHING}, 1, sum);
+        digest_on_host(&(column){values[id], events->count, sum->total, id ? 4 : 8, id, SUM_NOTHING}, 1, sum);
     sum->total += events->count;
     return 0;
 }
@@ -67,7 +67,7 @@ static kws_status make_call(void *context, kws_error *error) {
     return rig_wait(self->where, error);
 }
 
-static void add_column(call *self, int64_t count, int32_t width, tally counted) {
+static void add_column(call *self, int64_t count, int32_t width, summand counted) {
     self->columns[self->column_count++] = (column){.count = count, .width = width, .counted = counted};
 }
 
@@ -76,17 +76,17 @@ static kws_status place_results(call *self, int64_t events, int32_t keywords, kw
     self->column_count = 0;
     if (self->job == BENCH_FIND) {
         for (int i = 0; i < 4; i++)
-            add_column(self, events, i ? 4 : 8, TALLY_NOTHING);
-        add_column(self, 1, 8, TALLY_VALUES);
+            add_column(self, events, i ? 4 : 8, SUM_NOTHING);
+        add_column(self, 1, 8, SUM_VALUES);
     } else if (self->job == BENCH_BOUNDED) {
         for (int i = 0; i < 3; i++)
-            add_column(self, rows * CAPACITY, 4, TALLY_NOTHING);
-        add_column(self, rows, 8, TALLY_VALUES);
-        add_column(self, rows, 1, TALLY_NOTHING);
+            add_column(self, rows * CAPACITY, 4, SUM_NOTHING);
+        add_column(self, rows, 8, SUM_VALUES);
+        add_column(self, rows, 1, SUM_NOTHING);
     } else if (self->job == BENCH_CONTAINS) {
-        add_column(self, divide_up(rows, 8), 1, TALLY_BITS);
+        add_column(self, divide_up(rows, 8), 1, SUM_BITS);
     } else {
-        add_column(self, self->job == BENCH_COUNT ? rows : keywords, 8, TALLY_VALUES);
+        add_column(self, self->job == BENCH_COUNT ? rows : keywords, 8, SUM_VALUES);
     }
     return rig_place(self->where, self->columns, self->column_count, error);
 }

@@ -3,11 +3,12 @@
 
 #include "tools/bench/rig.h"
 
+// In the order of the choices of `kwscan bench --job`, which has the first four.
 typedef enum bench_job {
     BENCH_FIND,
     BENCH_BOUNDED, // at a capacity of 4
+    BENCH_COUNT,   // by row
     BENCH_CONTAINS,
-    BENCH_COUNT,     // by row
     BENCH_HISTOGRAM, // by keyword
     BENCH_JOBS
 } bench_job;

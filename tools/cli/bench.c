@@ -9,7 +9,6 @@ static kws_status gather(const session *run, record_chunk *chunk, kws_error *err
 
 kws_status run_bench(session *self, kws_error *error) {
     static const session_hooks hooks = {.scan = gather};
-    static const char *const jobs[] = {"find", "bounded", "count", "contains"};
     const options *given = self->options;
     options reading = *given;
     reading.device = 1 + KWS_DEVICE_CPU;
@@ -19,10 +18,9 @@ kws_status run_bench(session *self, kws_error *error) {
     session_use(&reader, &hooks, &rows, NULL);
     kws_status status = session_run(&reader, error);
     const comparison request = {.dictionary = self->dictionary,
-                                .compile_seconds = self->compile_seconds,
                                 .rows = &rows,
                                 .size = given->size,
-                                .job = jobs[choice_of(given->job)],
+                                .job = choice_of(given->job),
                                 .scanner = scanner_options(given)};
     if (status == KWS_OK)
         status = compare_engines(&request, stdout, error);

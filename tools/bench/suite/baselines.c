@@ -46,7 +46,7 @@ static kws_status measure_block_row(const void *tables, rig *where, const trial 
                                     kws_error *error) {
     static const table_id used[] = {TABLE_LINKS, TABLE_DFA};
     baseline_run run = {.where = where, .tables = *(const automaton *)tables};
-    column columns[] = {{.count = where->rows.count, .width = 8, .counted = TALLY_VALUES},
+    column columns[] = {{.count = where->rows.count, .width = 8, .counted = SUM_VALUES},
                         {.count = run.tables.tables[used[0]].size, .width = 1},
                         {.count = run.tables.tables[used[1]].size, .width = 1}};
     TRY(rig_place(where, columns, COUNT_OF(columns), error));
