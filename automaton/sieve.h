@@ -13,7 +13,7 @@
 enum {
     SIEVE_POSITIONS = 32, // that one test judges
     SIEVE_WORDS = 12,     // of text that it reads
-    SIEVE_WARM_UP = 4     // grams past the last position; any further ones are taken to pass
+    SIEVE_OVERLAP = 6     // the most grams of a run that follow its first
 };
 
 typedef struct sieve_shape {
@@ -85,13 +85,31 @@ SHARED uint32_t test_bytes(const uint8_t *flags, const uint32_t *text) {
     return passed;
 }
 
+// What the GPU lane that tests the next positions has. Where there is none, every bit.
+SHARED uint32_t from_next_lane(uint32_t value) {
+#ifdef __CUDA_ARCH__
+    value = __shfl_down_sync(UINT32_MAX, value, 1);
+    return threadIdx.x % 32 == 31 ? UINT32_MAX : value;
+#else
+    return value | UINT32_MAX;
+#endif
+}
+
+// Runs are followed from their last gram to their first, and those that cross into the next lane's text start there.
 SHARED uint32_t test_grams(const sieve_shape *shape, const uint32_t *grams, const uint32_t *text) {
-    uint32_t passed = 0, alive = UINT32_MAX;
+    uint32_t passed = 0, alive = UINT32_MAX, opening[SIEVE_OVERLAP];
     UNROLL
-    for (int at = SIEVE_POSITIONS + SIEVE_WARM_UP - 1; at >= 0; at--) {
-        alive = (2 * alive | shape->gram_last_bits) & grams[gram_index(shape, four_bytes(text, at))];
-        if (at < SIEVE_POSITIONS && alive & shape->gram_first_bits)
-            passed |= 1U << at % SIEVE_POSITIONS;
+    for (int at = SIEVE_OVERLAP - 1; at >= 0; at--) {
+        opening[at] = grams[gram_index(shape, four_bytes(text, at))];
+        alive = (2 * alive | shape->gram_last_bits) & opening[at];
+    }
+    alive = from_next_lane(alive);
+    UNROLL
+    for (int at = SIEVE_POSITIONS - 1; at >= 0; at--) {
+        uint32_t bits = at < SIEVE_OVERLAP ? opening[at] : grams[gram_index(shape, four_bytes(text, at))];
+        alive = (2 * alive | shape->gram_last_bits) & bits;
+        if (alive & shape->gram_first_bits)
+            passed |= 1U << at;
     }
     return passed;
 }

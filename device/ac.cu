@@ -37,15 +37,17 @@ struct dfa_walker : state_table {
             if (from)
                 load_text<2>(spans, tile + from - 32, ahead);
 #pragma unroll
-            for (int at = 28; at >= 0; at -= 4) {
-                uint32_t states[4];
+            for (int at = 24; at >= 0; at -= 8) {
+                uint32_t states[8];
 #pragma unroll
-                for (int i = 3; i >= 0; i--) {
+                for (int i = 7; i >= 0; i--) {
                     states[i] = state = step(state, words, at + i);
                     found = __funnelshift_l(state, found, 1);
                 }
-                if (found & 15)
-                    __stcs((uint4 *)(staged + from + at), make_uint4(states[0], states[1], states[2], states[3]));
+                if (found & 255) { // a whole sector: the cache would fetch the rest of a part
+                    __stcg((uint4 *)(staged + from + at), {states[0], states[1], states[2], states[3]});
+                    __stcg((uint4 *)(staged + from + at) + 1, {states[4], states[5], states[6], states[7]});
+                }
             }
             *marks = make_uint4(found, marks->x, marks->y, marks->z);
         }
@@ -83,7 +85,7 @@ DEVICE void copy_hits(const engine_run &run, const uint32_t *cells, const uint32
         uint4 bits = {from_lane(marks.x, tile), from_lane(marks.y, tile), from_lane(marks.z, tile),
                       from_lane(marks.w, tile)};
         uint32_t offset = tile * TILE_BYTES + select_bit(bits, hit - from_lane(before, tile));
-        found[i] = __ldcs(staged + offset);
+        found[i] = __ldcg(staged + offset);
         __stcs(run.hits.offsets + slot + hit, (uint16_t)(chunk + offset));
     }
 #pragma unroll
@@ -109,6 +111,10 @@ DEVICE void list_hits(const engine_run &run, const uint32_t *cells, uint32_t spa
     } else {
         for (uint32_t first = 0; first < total; first += HITS_A_LANE * WARP)
             copy_hits<HITS_A_LANE>(run, cells, staged, chunk, slot, first, total, marks, through - own, through);
+        __syncwarp();
+        // The staged states of dense text are too many to stay in cache, and are not worth writing back.
+        for (uint32_t line = lane_id() * 32; line < CHUNK_BYTES; line += WARP * 32)
+            asm volatile("discard.global.L2 [%0], 128;" ::"l"(staged + line) : "memory");
     }
     __syncwarp();
 }

@@ -10,25 +10,21 @@
 
 constexpr uint32_t STEP_BYTES = WARP * SIEVE_POSITIONS;
 constexpr uint32_t QUEUE_SLOTS = 256;
+constexpr uint32_t HIT_COST = 4;
 constexpr uint32_t NO_BUDGET = UINT32_MAX;
-
-// What a warp has done, summed over its lanes.
-struct candidate_tally {
-    uint32_t candidates, work;
-
-    // In probes. Queueing a candidate and fetching its text costs about two.
-    DEVICE uint32_t cost() const {
-        return work + 2 * candidates;
-    }
-};
 
 template <class Engine>
 struct span_scan {
     const engine_run &run;
     const Engine &engine;
     uint32_t span;
-    uint32_t queued = 0, hits = 0;
-    candidate_tally tally = {};
+    uint32_t queued = 0;
+    uint32_t hits = 0, candidates = 0, steps = 0; // so far, over all lanes
+
+    // In probes, what confirming has cost beyond what the hits would cost any engine. Queueing is worth about two.
+    DEVICE uint32_t cost() const {
+        return MAX(steps + 2 * candidates, HIT_COST * hits) - HIT_COST * hits;
+    }
 
     DEVICE uint16_t *queue() const {
         __shared__ uint16_t queues[ENGINE_WARPS][QUEUE_SLOTS];
@@ -49,8 +45,8 @@ struct span_scan {
             run.hits.offsets[slot] = offset;
         }
         hits += __popc(found);
-        tally.candidates += count;
-        tally.work += __reduce_add_sync(ALL_LANES, work);
+        candidates += count;
+        steps += __reduce_add_sync(ALL_LANES, work);
     }
 
     // Queues as many of the lanes' survivors as fit, and gives back the rest.
@@ -88,7 +84,7 @@ struct span_scan {
                 survivors = enqueue(survivors, offset);
                 if (queued >= WARP)
                     confirm_full_batches();
-                if (tally.cost() > budget)
+                if (cost() > budget)
                     return false;
             }
         }
@@ -112,8 +108,8 @@ DEVICE void scan_candidates(const engine_run &run, const Engine &engine, kws_eng
             scanned += length;
         }
         if (run.count_work && lane_id() == 0) {
-            atomicAdd(&run.counters->candidates, scan.tally.candidates);
-            atomicAdd(&run.counters->transitions, scan.tally.work + length * Engine::STEPS_IN_TEST);
+            atomicAdd(&run.counters->candidates, scan.candidates);
+            atomicAdd(&run.counters->transitions, scan.steps + length * Engine::STEPS_IN_TEST);
         }
     }
     warp_add(&run.counters->engine_bytes[name], scanned);

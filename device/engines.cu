@@ -11,8 +11,8 @@ constexpr uint32_t STATIC_SHARED_BYTES = 20 << 10; // kept for the kernels' own 
 constexpr int MOST_SHARED_KB = 200;
 
 // The cost of confirming, in probes for each KiB of text, at which `ac` becomes the faster engine.
-constexpr int SMALL_DFA_TOLERANCE = 100;
-constexpr int LARGE_DFA_TOLERANCE = 900;
+constexpr int SMALL_DFA_TOLERANCE = 200;
+constexpr int LARGE_DFA_TOLERANCE = 700;
 constexpr size_t LARGE_DFA_BYTES = 16 << 20;
 
 uint32_t gpu_tables_needed(const automaton *source, kws_engine engine) {

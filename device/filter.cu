@@ -51,7 +51,7 @@ __global__ void __launch_bounds__(ENGINE_THREADS, 1)
         span_scan<filter_engine> scan = {run, engine, span};
         scan.scan(from, from + STEP_BYTES, budget);
         if (lane_id() == 0) {
-            atomicAdd(&total, MIN(scan.tally.cost(), budget));
+            atomicAdd(&total, MIN(scan.cost(), budget));
             atomicAdd(&taken, 1);
         }
     }

@@ -52,10 +52,6 @@ DEVICE uint32_t warp_prefix_sum_small(uint32_t value) {
     return sum;
 }
 
-DEVICE void prefetch(const void *address) {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-}
-
 // The first lane whose `ascending` value is above this lane's `sought`, or the last lane.
 DEVICE uint32_t first_lane_above(int32_t ascending, int32_t sought) {
     uint32_t lane = 0;

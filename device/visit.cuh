@@ -10,8 +10,6 @@
 
 constexpr uint32_t VISIT_THREADS = 256, VISIT_WARPS = VISIT_THREADS / WARP;
 
-constexpr uint32_t HITS_AHEAD = 3 * WARP;
-
 struct match {
     uint32_t keyword, length;
 };
@@ -43,10 +41,6 @@ DEVICE void visit_hits(const slice &part, uint32_t span, hit_range range, const 
     for (uint32_t first = range.begin; first < range.end && sink.wants_more(); first += WARP) {
         // Lanes past the end repeat the last hit, which keeps the offsets ascending.
         uint32_t slot = MIN(first + lane_id(), range.end - 1), entry = entries[slot], offset = offsets[slot];
-        if (slot + HITS_AHEAD < range.end) {
-            prefetch(entries + slot + HITS_AHEAD);
-            prefetch(offsets + slot + HITS_AHEAD);
-        }
         place where;
         typename Source::cursor events = {};
         if (finder.locate(offset, &where) && first + lane_id() < range.end)
