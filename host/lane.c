@@ -1,5 +1,7 @@
 #include "host/lane.h"
 
+#include <string.h>
+
 #include "host/scanner.h"
 #include "host/system.h"
 
@@ -111,6 +113,21 @@ kws_status lane_scan(lane *self, const scan_job *job, batch part, const gpu_matc
     self->bytes += part.bytes;
     self->rows += part.end - part.first;
     self->events += events.passed;
+    return KWS_OK;
+}
+
+kws_status lane_scan_uploaded(lane *self, const scan_job *job, const event_outlet *outlet, kws_error *error) {
+    const staged_setup setup = {device_plan_choose(self->setup->plan), &self->setup->options,
+                                kws_keyword_count(self->setup->dictionary)};
+    if (job->kind == JOB_COUNT_BY_KEYWORD)
+        memset(job->counts, 0, setup.keyword_count * sizeof *job->counts);
+    relay events = {.lane = self, .outlet = outlet};
+    if (job->rows.count)
+        TRY(staged_scan(&self->gpu, &setup, job, &(event_outlet){.handle = pass_on, .context = &events}, error));
+    self->events += events.passed;
+    self->bytes += job->rows.size;
+    self->gpu_bytes += job->rows.size;
+    self->rows += job->rows.count;
     return KWS_OK;
 }
 

@@ -31,6 +31,9 @@ typedef struct lane {
 kws_status lane_scan(lane *self, const scan_job *job, batch part, const gpu_matcher *tables, const event_outlet *outlet,
                      kws_error *error);
 
+// Scans rows that are on the GPU already, for results on the host. There is no falling back.
+kws_status lane_scan_uploaded(lane *self, const scan_job *job, const event_outlet *outlet, kws_error *error);
+
 // Adds the lane's totals to `stats`.
 void lane_add_stats(const lane *self, kws_stats *stats);
 void lane_free(lane *self);

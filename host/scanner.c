@@ -12,6 +12,7 @@
 struct kws_scanner {
     crew crew;
     resident_scanner resident;
+    bool results_on_host; // even for device rows
     event_list events;
     line_offsets lines;
     redacted_rows redacted;
@@ -75,6 +76,14 @@ kws_offsets scanner_offsets(const kws_scanner *scanner) {
 
 void scanner_set_offsets(kws_scanner *scanner, kws_offsets offsets) {
     scanner->crew.setup.options.offsets = offsets;
+}
+
+void scanner_bring_results_to_host(kws_scanner *scanner) {
+    scanner->results_on_host = true;
+}
+
+static bool results_on_device(const kws_scanner *scanner, const kws_rows *rows) {
+    return rows->memory == KWS_MEMORY_DEVICE && !scanner->results_on_host;
 }
 
 kws_status kws_scanner_wait(kws_scanner *scanner, kws_error *error) {
@@ -144,8 +153,10 @@ static kws_status begin_job(const kws_scanner *scanner, const kws_rows *rows, jo
 }
 
 static kws_status run_job(kws_scanner *scanner, const scan_job *job, const event_outlet *outlet, kws_error *error) {
-    if (job->rows.memory == KWS_MEMORY_DEVICE)
+    if (results_on_device(scanner, &job->rows))
         return resident_scan(&scanner->resident, job, error);
+    if (job->rows.memory == KWS_MEMORY_DEVICE)
+        return lane_scan_uploaded(&scanner->crew.caller.lane, job, outlet, error);
     return crew_scan(&scanner->crew, job, outlet, error);
 }
 
@@ -153,7 +164,7 @@ kws_status scanner_find(kws_scanner *scanner, const kws_rows *rows, int64_t firs
                         const event_outlet *outlet, kws_error *error) {
     scan_job job;
     TRY(begin_job(scanner, rows, JOB_EVENTS, &job, error));
-    REQUIRE(rows->memory == KWS_MEMORY_HOST, error, "this call takes only rows in host memory");
+    REQUIRE(!results_on_device(scanner, rows), error, "this call takes only rows in host memory");
     job.first_row = first_row;
     job.offsets = offsets;
     return run_job(scanner, &job, outlet, error);
@@ -164,7 +175,7 @@ kws_status kws_find(kws_scanner *scanner, const kws_rows *rows, kws_events *even
     *events = (kws_events){0};
     scan_job job;
     TRY(begin_job(scanner, rows, JOB_EVENTS, &job, error));
-    if (rows->memory == KWS_MEMORY_DEVICE)
+    if (results_on_device(scanner, rows))
         return resident_find(&scanner->resident, &job, events, error);
     scanner->events.events.count = 0;
     TRY(run_job(scanner, &job, &(event_outlet){.list = &scanner->events}, error));
@@ -192,7 +203,7 @@ kws_status kws_find_into(kws_scanner *scanner, const kws_rows *rows, const kws_e
             "a column for the events is NULL");
     job.room = *room;
     job.total = total;
-    if (rows->memory == KWS_MEMORY_HOST)
+    if (!results_on_device(scanner, rows))
         *total = 0;
     return run_job(scanner, &job, &(event_outlet){.handle = fill_room, .context = &job}, error);
 }

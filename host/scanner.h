@@ -12,6 +12,9 @@ kws_status scanner_new_with_plan(const kws_dictionary *dictionary, const kws_sca
 kws_offsets scanner_offsets(const kws_scanner *scanner);
 void scanner_set_offsets(kws_scanner *scanner, kws_offsets offsets);
 
+// For a scanner of KWS_DEVICE_CUDA: from now on, rows on the GPU give their results on the host, as host rows do.
+void scanner_bring_results_to_host(kws_scanner *scanner);
+
 // Sends every event of host rows to `outlet`, with rows counted from `first_row` and offsets in the given unit.
 kws_status scanner_find(kws_scanner *scanner, const kws_rows *rows, int64_t first_row, kws_offsets offsets,
                         const event_outlet *outlet, kws_error *error);

@@ -195,7 +195,8 @@ static kws_status scan(staged_scanner *self, const staged_setup *setup, const sc
     TRY(open_scanner(self, setup, error));
     scan_job job = *host_job;
     double began = clock_seconds();
-    TRY(upload_rows(self, &host_job->rows, &job.rows, error));
+    if (job.rows.memory == KWS_MEMORY_HOST)
+        TRY(upload_rows(self, &host_job->rows, &job.rows, error));
     self->stats.copy_seconds += clock_seconds() - began;
     switch (job.kind) {
     case JOB_EVENTS:

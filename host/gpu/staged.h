@@ -23,8 +23,8 @@ typedef struct staged_setup {
     int64_t keyword_count;
 } staged_setup;
 
-// The rows have been checked, and span less than 2 GiB. JOB_EVENTS sends its events to `outlet`, and
-// JOB_COUNT_BY_KEYWORD adds to `counts`, but only if it succeeds.
+// The rows are on the GPU already, or have been checked and span less than 2 GiB. JOB_EVENTS sends its events to
+// `outlet`, and JOB_COUNT_BY_KEYWORD adds to `counts`, but only if it succeeds.
 kws_status staged_scan(staged_scanner *self, const staged_setup *setup, const scan_job *job, const event_outlet *outlet,
                        kws_error *error);
 void staged_scanner_free(staged_scanner *self, int device_index);

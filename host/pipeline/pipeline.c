@@ -138,7 +138,11 @@ static kws_status index_chunk(worker *self, record_chunk *work, kws_error *error
     slot *place = self->slot;
     double began = clock_seconds();
     input_load(self->source->input, &self->batch);
-    TRY(records_index(&self->index, self->source->input, &self->batch, error));
+    if (run->setup->index_on_gpu)
+        TRY(records_index_on_gpu(&self->index, self->source->input, &self->batch, run->setup->scanner.device_index,
+                                 error));
+    else
+        TRY(records_index(&self->index, self->source->input, &self->batch, error));
     self->read_seconds += clock_seconds() - began;
 
     record_index *records = work->records;
@@ -223,6 +227,8 @@ static kws_status add_worker(pipeline *self, bool with_thread, kws_error *error)
         free_worker(added);
         return status;
     }
+    if (self->setup->index_on_gpu)
+        scanner_bring_results_to_host(added->scanner);
     added->next = self->workers;
     self->workers = added;
     self->worker_count++;

@@ -37,4 +37,5 @@ endif
 
 if not get_option('tests').disabled()
   executable('kwscan-suite', suite_sources, c_args: suite_args, dependencies: [kwscan_bench, hyperscan])
+  executable('kwscan-raw-records', 'raw_records.c', dependencies: kwscan_internal)
 endif

@@ -234,6 +234,14 @@ kws_scanner_options scanner_options(const options *given) {
                                  .batch_bytes = MIN(given->batch_bytes, KWS_MAX_ROW_BYTES / 2)};
 }
 
+// Only the CPU can take a chunk over from a GPU that fails, so `auto` indexes there. It also takes the CPU to tell
+// whether a match splits a character, which the commands that write records ask.
+static bool indexes_on_gpu(const session *self) {
+    const options *given = self->options;
+    return choice_of(given->device) == KWS_DEVICE_CUDA &&
+           (self->layout || choice_of(given->offsets) == KWS_OFFSETS_BYTES);
+}
+
 static kws_status run_pipeline(session *self, kws_error *error) {
     const options *given = self->options;
     const pipeline_setup setup = {.dictionary = self->dictionary,
@@ -247,7 +255,8 @@ static kws_status run_pipeline(session *self, kws_error *error) {
                                             .delimiter = given->delimiter,
                                             .quote = given->quote,
                                             .header = given->header},
-                                  .keep_bad_records = given->bad_records};
+                                  .keep_bad_records = given->bad_records,
+                                  .index_on_gpu = indexes_on_gpu(self)};
     const pipeline_task task = {self,  self->hooks->scratch_size, prepare, scan, begin, write_stream, advance, end,
                                 retire};
     pipeline_report report = {0};
