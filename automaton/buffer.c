@@ -1,13 +1,28 @@
 #include "automaton/buffer.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define LARGE_BLOCK (4 << 20)
+
+void *reallocate(void *data, size_t size) {
+    data = realloc(data, size);
+    if (data && size >= LARGE_BLOCK) {
+        // The hint covers the block's whole mapping: if it split that, the next realloc would have to copy.
+        size_t into_page = (uintptr_t)data % (size_t)getpagesize();
+        (void)madvise((char *)data - into_page, into_page + malloc_usable_size(data), MADV_HUGEPAGE);
+    }
+    return data;
+}
 
 kws_status buffer_reserve(buffer *self, size_t capacity, kws_error *error) {
     if (self->data && capacity <= self->capacity)
         return KWS_OK;
     capacity = MAX(capacity, self->capacity + self->capacity / 2 + 64);
-    void *data = realloc(self->data, capacity);
+    void *data = reallocate(self->data, capacity);
     if (!data)
         return OUT_OF_MEMORY(error);
     self->data = data;

@@ -15,4 +15,7 @@ kws_status buffer_reserve(buffer *self, size_t capacity, kws_error *error);
 kws_status buffer_append(buffer *self, const void *bytes, size_t size, kws_error *error);
 void buffer_free(buffer *self);
 
+// As realloc, but a large block asks for huge pages, which take a fraction of the time to touch first.
+void *reallocate(void *data, size_t size);
+
 END_C

@@ -2,8 +2,10 @@
 
 #include <stdlib.h>
 
+#include "automaton/buffer.h"
+
 static bool grow_column(int32_t **column, int64_t capacity) {
-    int32_t *grown = realloc(*column, (size_t)capacity * sizeof *grown);
+    int32_t *grown = reallocate(*column, (size_t)capacity * sizeof *grown);
     if (grown)
         *column = grown;
     return grown;
@@ -14,7 +16,7 @@ kws_status event_list_reserve(event_list *self, int64_t capacity, kws_error *err
         return KWS_OK;
     capacity = MAX(capacity, self->capacity + self->capacity / 2 + 64);
     kws_events *events = &self->events;
-    int64_t *row = realloc(events->row, (size_t)capacity * sizeof *row);
+    int64_t *row = reallocate(events->row, (size_t)capacity * sizeof *row);
     if (!row)
         return OUT_OF_MEMORY(error);
     events->row = row;

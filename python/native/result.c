@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "automaton/buffer.h"
 #include "automaton/rows.h"
 #include "device/bits.h"
 
@@ -41,7 +42,7 @@ kws_status result_allocate(result *self, int64_t size, void **memory, kws_error 
     size = round_up(size + 1, 8); // never NULL, and Arrow's readers may load bitmaps by the word
     if (self->device != ON_HOST)
         TRY(gpu_reserve(block, size, error));
-    else if (!(block->data = malloc(size)))
+    else if (!(block->data = reallocate(NULL, size)))
         return OUT_OF_MEMORY(error);
     *memory = block->data;
     return KWS_OK;
