@@ -51,6 +51,7 @@ subdir('simulated_gpu')
 # Each of these folders is one test. They find the programs through KWS_BUILD and KWSCAN.
 pytest_folders = [
   'bench',
+  'cli',
 ]
 if have_python
   pytest_folders += ['python']

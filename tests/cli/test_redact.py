@@ -1,0 +1,75 @@
+import csv
+import io
+import json
+
+import pytest
+from command import ALL_KEYWORDS, CUTS, KINDS, Dataset, load, naive_events, output, run, save
+
+
+def naive_redact(row, replacement):
+    result, end = "", 0
+    for start, stop, _ in naive_events(row):
+        if start >= end:
+            result += row[end:start] + replacement
+        end = max(end, stop)
+    return result + row[end:]
+
+
+def parse(kind, text):
+    if kind == "csv":
+        return list(csv.DictReader(io.StringIO(text, newline=""), strict=True))
+    lines = [line.removesuffix("\r") for line in text.split("\n")[:-1]]
+    return [json.loads(line) for line in lines if line] if kind == "jsonl" else [{None: line} for line in lines]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("replacement", ["#", "", '"#, \\'])
+def test_output_parses_and_has_every_run_replaced(kind, replacement):
+    data = Dataset(kind)
+    texts = {output("redact", *ALL_KEYWORDS, data.name, "--with", replacement, *cut) for cut in CUTS}
+    assert len(texts) == 1
+    assert parse(kind, texts.pop()) == [
+        {column: naive_redact(row, replacement) for column, row in rows.items()} for _, _, rows in data.records
+    ]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_other_bytes_stay(kind):
+    text = "\ufeff" + Dataset(kind).text.rstrip("\r\n")
+    assert output("redact", "-e", "never", save("marked." + kind, text), *CUTS[2]) == text
+
+
+def test_labels_and_overlaps():
+    save("list.csv", "keyword,label\nann,first\nanna lee,full\nlee,last\n")
+    assert output("redact", "-f", "list.csv", stdin="anna lee, annlee") == "[REDACTED], [REDACTED][REDACTED]"
+    assert output("redact", "-f", "list.csv", "--with", "<{label}>", stdin="anna lee, ann") == "<full>, <first>"
+
+
+def test_a_number_becomes_a_string():
+    assert output("redact", "-e", "555", "--from", "jsonl", "--with", "x", stdin='{"555": -15550.5, "b": 1}\n') == (
+        '{"555": "-1x0.5", "b": 1}\n'
+    )
+
+
+def test_a_match_in_part_of_an_escape_takes_all_of_it():
+    assert run("redact", "-e", b"\xa9", "--from", "jsonl", "--with", "x", stdin='["\\u00e9\\u00e9!"]').stdout == (
+        b'["xx!"]'
+    )
+
+
+def test_tabs_that_cannot_be_quoted():
+    assert output("redact", "-e", "x", save("a.tsv", "a\tb\nx\t1\n"), "--with", "1\t2") == "a\tb\n1 2\t1\n"
+
+
+def test_a_title_is_redacted():
+    save("a.csv", "Notes on ann\n\nid,text\n1,ann\n2,bob\n")
+    assert output("redact", "-e", "ann", "a.csv", "--with", "_") == "Notes on _\n\nid,text\n1,_\n2,bob\n"
+
+
+def test_bad_records_do_not_leak():
+    save("a.jsonl", '["ann"]\n["ann\n\n["bob"]\nann')
+    for cut in CUTS:
+        assert run("redact", "-e", "ann", "a.jsonl", "--with", "_", "--bad-records", "bad", *cut).stdout == (
+            b'["_"]\n\n["bob"]\n'
+        )
+        assert load("bad") == '["ann\nann'
