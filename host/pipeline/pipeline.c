@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/pipeline/line_count.h"
 #include "host/pipeline/order.h"
 #include "host/scanner.h"
 #include "host/system.h"
@@ -27,6 +28,7 @@ typedef struct worker {
     pthread_t thread;
     kws_scanner *scanner;
     void *scratch;
+    cpu_level level;
     input_batch batch;
     record_index index;
     int64_t chunk_bytes, gpu_bytes;
@@ -133,35 +135,53 @@ static kws_status write_bad_records(record_chunk *work, kws_error *error) {
     return KWS_OK;
 }
 
-static kws_status index_chunk(worker *self, record_chunk *work, kws_error *error) {
-    pipeline *run = self->pipeline;
-    slot *place = self->slot;
+static void load_chunk(worker *self, record_chunk *work) {
     double began = clock_seconds();
     input_load(self->source->input, &self->batch);
-    if (run->setup->index_on_gpu)
-        TRY(records_index_on_gpu(&self->index, self->source->input, &self->batch, run->setup->scanner.device_index,
-                                 error));
+    self->read_seconds += clock_seconds() - began;
+    work->text = self->batch.text;
+    work->size = self->batch.size;
+    work->tally->stored_bytes = self->batch.stored_bytes;
+    if (self->batch.failure.status != KWS_OK)
+        self->slot->failure = self->batch.failure;
+}
+
+// Lets the chunks after this one be numbered.
+static kws_status publish_counts(worker *self, const record_chunk *work, int64_t records, kws_error *error) {
+    work->tally->bytes = work->size;
+    self->slot->records = records;
+    pthread_mutex_lock(&self->pipeline->lock);
+    order_mark_indexed(self->pipeline, self->source, self->slot);
+    return unlock_with_status(self->pipeline, error);
+}
+
+static kws_status skim_chunk(worker *self, record_chunk *work, bool *done, kws_error *error) {
+    const pipeline_task *task = self->pipeline->task;
+    if (!task->skim || work->source->facts->format != INPUT_LINES || work->size > HUGE_CHUNK)
+        return KWS_OK;
+    work->tally->lines = work->tally->rows = count_lines(self->level, work->text, work->size);
+    TRY(publish_counts(self, work, work->tally->lines, error));
+    return task->skim(task->context, work, done, error);
+}
+
+static kws_status index_chunk(worker *self, record_chunk *work, kws_error *error) {
+    const pipeline_setup *setup = self->pipeline->setup;
+    record_index *records = work->records;
+    double began = clock_seconds();
+    if (setup->index_on_gpu)
+        TRY(records_index_on_gpu(&self->index, self->source->input, &self->batch, setup->scanner.device_index, error));
     else
         TRY(records_index(&self->index, self->source->input, &self->batch, error));
     self->read_seconds += clock_seconds() - began;
-
-    record_index *records = work->records;
     *records = self->index;
-    work->text = self->batch.text;
-    work->size = self->batch.size;
-    if (self->batch.failure.status != KWS_OK)
-        place->failure = self->batch.failure;
-    if (records->bad_count && !run->setup->keep_bad_records)
-        stop_at_bad_record(records, work, place);
-    place->records = records->count;
-    place->tally = (tally){.stored_bytes = self->batch.stored_bytes,
-                           .bytes = work->size,
-                           .lines = records->lines,
-                           .rows = records->rows.count,
-                           .bad_records = records->bad_count};
-    pthread_mutex_lock(&run->lock);
-    order_mark_indexed(run, self->source, place);
-    return unlock_with_status(run, error);
+    if (self->slot->indexed) // a skim has counted it
+        return KWS_OK;
+    if (records->bad_count && !setup->keep_bad_records)
+        stop_at_bad_record(records, work, self->slot);
+    work->tally->lines = records->lines;
+    work->tally->rows = records->rows.count;
+    work->tally->bad_records = records->bad_count;
+    return publish_counts(self, work, records->count, error);
 }
 
 static void choose_next_size(worker *self, int64_t scanned) {
@@ -179,16 +199,21 @@ static kws_status scan_chunk(worker *self, kws_error *error) {
     const pipeline_task *task = self->pipeline->task;
     record_index records;
     record_chunk work = {.source = &self->source->source,
-                         .records = &records,
                          .scanner = self->scanner,
                          .scratch = self->scratch,
                          .out = self->slot->out,
                          .tally = &self->slot->tally,
                          .worker = self};
     self->written = 0;
-    TRY(index_chunk(self, &work, error));
-    TRY(write_bad_records(&work, error));
-    TRY(task->scan(task->context, &work, error));
+    bool done = false;
+    load_chunk(self, &work);
+    TRY(skim_chunk(self, &work, &done, error));
+    if (!done) {
+        work.records = &records;
+        TRY(index_chunk(self, &work, error));
+        TRY(write_bad_records(&work, error));
+        TRY(task->scan(task->context, &work, error));
+    }
     self->slot->is_last = work.is_last;
     choose_next_size(self, work.size);
     if (work.size > HUGE_CHUNK) {
@@ -216,6 +241,7 @@ static kws_status add_worker(pipeline *self, bool with_thread, kws_error *error)
         return OUT_OF_MEMORY(error);
     kws_scanner_options options = self->setup->scanner;
     added->pipeline = self;
+    added->level = cpu_best_level();
     added->chunk_bytes = options.batch_bytes ? options.batch_bytes : CPU_CHUNK;
     added->scratch = calloc(1, MAX(self->task->scratch_size, 1));
     options.threads = 1;

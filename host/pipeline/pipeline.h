@@ -48,9 +48,12 @@ typedef struct pipeline_task {
     void *context;
     size_t scratch_size;
 
-    // These two run on any number of threads at once.
+    // These three run on any number of threads at once.
     kws_status (*prepare)(void *context, input_source *source, kws_scanner *scanner, kws_error *error);
     kws_status (*scan)(void *context, record_chunk *chunk, kws_error *error);
+    // Optional. It is offered chunks of lines before they are indexed, and if it sets `done`, they never are. It has no
+    // `records`, but `tally` has the count of lines.
+    kws_status (*skim)(void *context, record_chunk *chunk, bool *done, kws_error *error);
 
     // These run one at a time, in the order of the input. A source that failed to open has only an `end`.
     kws_status (*begin)(void *context, const input_source *source, kws_error *error);

@@ -11,6 +11,8 @@ enum {
     BATCH_TEXT = 1 << 23
 };
 
+#define SHORT_TEXT 16 // is copied whole, as a copy of a fixed size is faster than an exact one
+
 typedef struct column_data {
     uint8_t bits[BATCH_ROWS / 8]; // set for true values, or for null text
     int64_t null_count;
@@ -122,21 +124,54 @@ static void set_bit(uint8_t *bits, int64_t index, bool value) {
     bits[index / 8] |= value << index % 8;
 }
 
-static kws_status add_text(column_data *column, int64_t row, const cell *cells, int64_t step, int64_t count,
-                           int64_t size, kws_error *error) {
-    TRY(buffer_reserve(&column->text, column->text.size + size + 1, error));
+static void set_bits(uint8_t *bits, int64_t from, int64_t to) {
+    for (; from < to && from % 8; from++)
+        set_bit(bits, from, true);
+    for (; from < to && to % 8; to--)
+        set_bit(bits, to - 1, true);
+    memset(bits + from / 8, 0xff, (to - from) / 8);
+}
+
+static void repeat_text(column_data *column, int64_t row, cell value, int64_t count) {
+    char *to = buffer_end(&column->text);
+    int32_t start = column->text.size, length = value.value, *ends = column->narrow + row + 1;
+    for (int32_t i = 0; i < count; i++)
+        ends[i] = start + (i + 1) * length;
+    if (!value.bytes) {
+        set_bits(column->bits, row, row + count);
+        column->null_count += count;
+        return;
+    }
+    memcpy(to, value.bytes, length);
+    for (int64_t done = length, size = count * length; done < size; done *= 2)
+        memcpy(to + done, to, MIN(done, size - done));
+}
+
+static void copy_text(column_data *column, int64_t row, const cell *cells, int64_t count, const char *readable_end) {
     char *text = column->text.data, *to = buffer_end(&column->text);
     for (int64_t i = 0; i < count; i++) {
-        cell value = cells[i * step];
-        if (value.bytes) {
-            to = put_text(to, value.bytes, value.value);
-        } else {
+        cell value = cells[i];
+        if (!value.bytes) {
             set_bit(column->bits, row + i, true);
             column->null_count++;
+        } else if (value.value <= SHORT_TEXT && (uintptr_t)value.bytes + SHORT_TEXT <= (uintptr_t)readable_end) {
+            memcpy(to, value.bytes, SHORT_TEXT);
+        } else {
+            memcpy(to, value.bytes, value.value);
         }
+        to += value.value;
         column->narrow[row + i + 1] = to - text;
     }
-    buffer_end_at(&column->text, to);
+}
+
+static kws_status add_text(column_data *column, int64_t row, const column_cells *from, int64_t first, int64_t count,
+                           int64_t size, kws_error *error) {
+    TRY(buffer_reserve(&column->text, column->text.size + size + SHORT_TEXT, error));
+    if (from->repeats)
+        repeat_text(column, row, *from->cells, count);
+    else
+        copy_text(column, row, from->cells + first, count, from->readable_end);
+    column->text.size += size;
     return KWS_OK;
 }
 
@@ -179,7 +214,7 @@ kws_status arrow_add(arrow_writer *self, const column_cells *columns, int64_t co
             const cell *cells = columns[i].cells + first * step;
             column_type type = self->layout->columns[i].type;
             if (holds_text(type))
-                TRY(add_text(&self->columns[i], self->rows, cells, step, part, sizes[i], error));
+                TRY(add_text(&self->columns[i], self->rows, &columns[i], first, part, sizes[i], error));
             else
                 add_numbers(&self->columns[i], type, self->rows, cells, step, part);
         }

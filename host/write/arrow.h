@@ -9,7 +9,8 @@ typedef struct arrow_writer arrow_writer;
 // The values of one column for a number of rows.
 typedef struct column_cells {
     const cell *cells;
-    bool repeats; // the first cell stands for all rows
+    bool repeats;             // the first cell stands for all rows
+    const char *readable_end; // optional: every text lies in one block of memory that ends here
 } column_cells;
 
 // Writes the schema, as the file format with `as_file` and otherwise as the stream format.

@@ -32,7 +32,7 @@ typedef struct table_layout {
     const char *offset_unit; // for Arrow's metadata, or NULL
 } table_layout;
 
-// A number, which is not negative, or text. Text with NULL `bytes` is null.
+// A number, which is not negative, or text. Text with NULL `bytes` is null, and has size 0.
 typedef struct cell {
     const char *bytes;
     int64_t value; // the number, or the text's size

@@ -1,8 +1,10 @@
 import os
+import random
+import re
 import subprocess
 
 import pytest
-from command import ALL_KEYWORDS, CUTS, KINDS, Dataset, load, output, refusal, run, save
+from command import ALL_KEYWORDS, CUTS, KINDS, Dataset, each, load, output, refusal, run, save
 
 LIKE_GREP = [
     *("", "-v", "-c", "-cv", "-l", "-L", "-lv", "-n", "-H", "-h", "-nH", "-o", "-on", "-ov", "-oc", "-q", "-qv", "-x"),
@@ -118,3 +120,21 @@ def test_where_judges_whole_records(rule, expected):
 
 def test_where_errors():
     assert "nope" in refusal("grep", "-e", "a", "--where", "keyword and nope")
+
+
+@pytest.mark.parametrize(
+    "options",
+    ["", "-i", "-w", "-x", "--boundary=word-start", "--boundary=domain", "--normalize", "--collapse-space", "--wildcard"],
+)
+def test_no_match_crosses_a_line_end(options):
+    """Few matches are found without splitting lines, except under -n, so the two ways must agree."""
+    chance = random.Random(options)
+    pieces = ["a", "B", "b", ".", "-", "%2", "0", " ", "\u0301", "世", "\n", "\n", "\r\n", "\r"]
+    save("text", "".join(chance.choices(pieces, k=3000)))
+    for keywords in (["ab", "a b", "a?b", "b.", "\u0301a", "世", "0"], ["a\nb", "b\r", "0a"]):
+        words = [*each("-e", keywords), *options.split(), "text", "--batch-size", "40"]
+        for invert in ([], ["-v"]):
+            numbered = run("grep", *words, *invert, "-n", status=None).stdout
+            assert run("grep", *words, *invert, status=None).stdout == re.sub(rb"(?m)^\d+:", b"", numbered)
+            assert int(run("grep", *words, *invert, "-c", status=None).stdout) == numbered.count(b"\n")
+        assert int(output("count", *words)) == output("find", *words).count("\n") - 1

@@ -7,6 +7,7 @@
 #include "tools/cli/place.h"
 #include "tools/cli/session.h"
 #include "tools/cli/signals.h"
+#include "tools/cli/skim.h"
 
 typedef enum count_column {
     COUNT_FILE,
@@ -160,6 +161,14 @@ static kws_status scan(const session *run, record_chunk *chunk, kws_error *error
     return totals->groups ? count_groups(run, chunk, error) : count_records(run, chunk, error);
 }
 
+static kws_status skim(const session *run, record_chunk *chunk, bool *done, kws_error *error) {
+    (void)run;
+    int32_t offsets[2];
+    const kws_rows row = as_one_row(chunk, offsets);
+    *done = true;
+    return kws_count_by_row(chunk->scanner, &row, &chunk->tally->events, error);
+}
+
 static kws_status begin(session *run, const input_source *source, kws_error *error) {
     (void)source, (void)error;
     counting *self = run->state;
@@ -225,8 +234,14 @@ static kws_status plan_table(column_choice *columns, const session *run, kws_err
 }
 
 kws_status run_count(session *self, kws_error *error) {
-    static const session_hooks hooks = {sizeof(counter), NULL, scan, begin, end, conclude, retire};
     int by = self->options->by;
+    const session_hooks hooks = {.scratch_size = sizeof(counter),
+                                 .scan = scan,
+                                 .skim = !by && can_skim(self->dictionary) ? skim : NULL,
+                                 .begin = begin,
+                                 .end = end,
+                                 .conclude = conclude,
+                                 .retire = retire};
     counting state = {0};
     TRY(plan_table(&state.columns, self, error));
     if (by == BY_KEYWORD || by == BY_LABEL) {

@@ -2,23 +2,25 @@
 // file, row or keyword) and then copied, so that a usual event costs three short copies and two numbers.
 #include <stdlib.h>
 
+#include "host/cpu/features.h"
 #include "host/write/text.h"
 #include "tools/cli/event_table.h"
 
 enum {
-    COPY_BYTES = 64, // a copy of a fixed size is faster than an exact one, and the next piece overwrites the excess
-    CACHED_BYTES = 120,
-    CACHE_ENTRIES = 1 << 14,
+    COPY_BYTES = 48, // a copy of a fixed size is faster than an exact one, and the next piece overwrites the excess
+    CACHE_ENTRIES = 1 << 15,
+    LOOK_AHEAD = 8,
     PIECE_ROOM = 128
 };
 
 typedef enum piece_kind {
     PIECE_FILE,
     PIECE_ROW,
-    PIECE_KEYWORD,
     PIECE_START,
     PIECE_END,
-    PIECE_MATCH
+    PIECE_KEYWORD,
+    PIECE_MATCH,
+    USUAL_PIECES = PIECE_MATCH
 } piece_kind;
 
 typedef struct line_piece {
@@ -31,15 +33,17 @@ typedef struct line_piece {
 
 typedef struct cached_piece {
     uint32_t tag; // stands for the keyword and the piece; 0 is none
-    uint32_t size;
-    char text[CACHED_BYTES];
+    uint8_t size;
+    char text[PIECE_ROOM - 5]; // most use only the first cache line
 } cached_piece;
 
 struct event_lines {
-    cached_piece cache[CACHE_ENTRIES];
+    cached_piece *cache; // aligned, in `cache_memory`
     line_piece pieces[MAX_COLUMNS];
-    int count;
-    size_t room; // enough for an event of this row, but for what is formatted anew
+    int count, keyword_place;
+    size_t room;   // enough for an event of this row, but for what is formatted anew
+    bool is_usual; // it has one piece of each kind before PIECE_MATCH, in that order
+    char cache_memory[(CACHE_ENTRIES + 1) * sizeof(cached_piece)];
 };
 
 static piece_kind kind_of(const event_table *table, event_column column) {
@@ -63,8 +67,11 @@ static piece_kind kind_of(const event_table *table, event_column column) {
 
 static event_lines *event_lines_new(const event_table *table) {
     event_lines *self = calloc(1, sizeof *self);
+    if (!self)
+        return NULL;
+    self->cache = (cached_piece *)round_up((intptr_t)self->cache_memory, sizeof(cached_piece));
     const table_layout *layout = &table->columns.layout;
-    for (int i = 0; self && i < layout->count; i++) {
+    for (int i = 0; i < layout->count; i++) {
         piece_kind kind = kind_of(table, table->columns.sources[i]);
         if (!self->count || self->pieces[self->count - 1].kind != kind)
             self->pieces[self->count++] = (line_piece){.kind = kind, .first = i};
@@ -72,6 +79,12 @@ static event_lines *event_lines_new(const event_table *table) {
         last->last = i + 1;
         last->before_size = put_before_cell(last->before, layout, i) - last->before;
         last->after_size = put_after_cell(last->after, layout, i) - last->after;
+    }
+    self->is_usual = self->count == USUAL_PIECES;
+    for (int i = 0; i < self->count; i++) {
+        self->is_usual &= (int)self->pieces[i].kind == i;
+        if (self->pieces[i].kind == PIECE_KEYWORD)
+            self->keyword_place = i;
     }
     return self;
 }
@@ -110,7 +123,9 @@ static kws_status format_row(event_lines *self, event_cells *cells, int64_t row,
 static inline char *put_padded(char *to, const char *text, size_t size) {
     memcpy(to, text, COPY_BYTES);
     if (size > COPY_BYTES)
-        memcpy(to + COPY_BYTES, text + COPY_BYTES, size - COPY_BYTES);
+        memcpy(to + COPY_BYTES, text + COPY_BYTES, COPY_BYTES);
+    if (size > 2 * COPY_BYTES)
+        memcpy(to, text, size);
     return to + size;
 }
 
@@ -127,7 +142,7 @@ static kws_status format_keyword(const event_lines *self, const line_piece *piec
     size_t start = out->size;
     set_keyword(cells, keyword_id);
     TRY(format_piece(out, piece, cells, self->room, error));
-    if (out->size - start <= CACHED_BYTES) {
+    if (out->size - start <= sizeof entry->text) {
         entry->tag = tag;
         entry->size = out->size - start;
         memcpy(entry->text, (char *)out->data + start, entry->size);
@@ -135,18 +150,25 @@ static kws_status format_keyword(const event_lines *self, const line_piece *piec
     return KWS_OK;
 }
 
-static inline kws_status put_event(event_lines *self, event_cells *cells, buffer *out, int32_t keyword_id,
-                                   int32_t start, int32_t end, kws_error *error) {
+static inline cached_piece *cache_entry(const event_lines *self, uint32_t keyword_id, uint32_t place) {
+    return &self->cache[(keyword_id + place * (CACHE_ENTRIES / MAX_COLUMNS)) % CACHE_ENTRIES];
+}
+
+SPECIALIZED kws_status put_event(event_lines *self, bool is_usual, event_cells *cells, buffer *out, int32_t keyword_id,
+                                 int32_t start, int32_t end, kws_error *error) {
     char *to = buffer_end(out);
-    for (int i = 0, count = self->count; i < count; i++) {
+    int count = is_usual ? USUAL_PIECES : self->count;
+#pragma GCC unroll 5
+    for (int i = 0; i < count; i++) {
         const line_piece *piece = &self->pieces[i];
-        if (piece->kind <= PIECE_ROW) {
+        piece_kind kind = is_usual ? (piece_kind)i : piece->kind;
+        if (kind <= PIECE_ROW) {
             to = put_padded(to, piece->text.data, piece->text.size);
-        } else if (piece->kind == PIECE_START || piece->kind == PIECE_END) {
-            to = put_number(to, piece, piece->kind == PIECE_START ? start : end);
-        } else if (piece->kind == PIECE_KEYWORD) {
+        } else if (kind <= PIECE_END) {
+            to = put_number(to, piece, kind == PIECE_START ? start : end);
+        } else if (kind == PIECE_KEYWORD) {
             uint32_t tag = (uint32_t)keyword_id * MAX_COLUMNS + i + 1;
-            cached_piece *entry = &self->cache[(keyword_id + i * (CACHE_ENTRIES / MAX_COLUMNS)) % CACHE_ENTRIES];
+            cached_piece *entry = cache_entry(self, keyword_id, i);
             if (entry->tag == tag) {
                 to = put_padded(to, entry->text, entry->size);
                 continue;
@@ -156,7 +178,7 @@ static inline kws_status put_event(event_lines *self, event_cells *cells, buffer
             to = buffer_end(out);
         } else {
             buffer_end_at(out, to);
-            set_match(cells, start, end);
+            cells->cells[EVENT_MATCH] = match_of(cells, start, end);
             TRY(format_piece(out, piece, cells, self->room, error));
             to = buffer_end(out);
         }
@@ -165,19 +187,27 @@ static inline kws_status put_event(event_lines *self, event_cells *cells, buffer
     return KWS_OK;
 }
 
+SPECIALIZED kws_status put_events(event_lines *self, bool is_usual, event_cells *cells, kws_events events,
+                                  kws_error *error) {
+    buffer *out = &cells->chunk->out[STREAM_MAIN];
+    for (int64_t i = 0; i < events.count; i++) {
+        if (events.row[i] != cells->row)
+            TRY(format_row(self, cells, events.row[i], error));
+        if (out->size + self->room > out->capacity || i % 256 == 0) {
+            TRY(chunk_relieve(cells->chunk, error));
+            TRY(buffer_reserve(out, out->size + self->room, error));
+        }
+        if (i + LOOK_AHEAD < events.count)
+            __builtin_prefetch(cache_entry(self, events.keyword_id[i + LOOK_AHEAD], self->keyword_place));
+        TRY(put_event(self, is_usual, cells, out, events.keyword_id[i], events.start[i], events.end[i], error));
+    }
+    return KWS_OK;
+}
+
 kws_status write_event_lines(event_lines **state, event_cells *cells, const kws_events *events, kws_error *error) {
     event_lines *self = *state ? *state : (*state = event_lines_new(cells->table));
     if (!self)
         return OUT_OF_MEMORY(error);
-    buffer *out = &cells->chunk->out[STREAM_MAIN];
-    for (int64_t i = 0; i < events->count; i++) {
-        if (events->row[i] != cells->row)
-            TRY(format_row(self, cells, events->row[i], error));
-        if (out->size + self->room > out->capacity || i % 64 == 0) {
-            TRY(chunk_relieve(cells->chunk, error));
-            TRY(buffer_reserve(out, out->size + self->room, error));
-        }
-        TRY(put_event(self, cells, out, events->keyword_id[i], events->start[i], events->end[i], error));
-    }
-    return KWS_OK;
+    return self->is_usual ? put_events(self, true, cells, *events, error)
+                          : put_events(self, false, cells, *events, error);
 }

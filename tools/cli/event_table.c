@@ -41,7 +41,7 @@ static int32_t skip_characters(text_span text, int32_t at, int32_t count) {
     return at;
 }
 
-void set_match(event_cells *self, int32_t start, int32_t end) {
+cell match_of(event_cells *self, int32_t start, int32_t end) {
     text_span text = self->place.field.text;
     if (self->table->in_chars) {
         self->bytes = skip_characters(text, self->bytes, start - self->characters);
@@ -49,7 +49,7 @@ void set_match(event_cells *self, int32_t start, int32_t end) {
         end = skip_characters(text, self->bytes, end - start);
         start = self->bytes;
     }
-    self->cells[EVENT_MATCH] = (cell){text.bytes + start, end - start};
+    return (cell){text.bytes + start, end - start};
 }
 
 void set_keyword(event_cells *self, int32_t keyword_id) {

@@ -28,7 +28,7 @@ typedef struct event_table {
     bool needs_fields;     // a column needs more of a record than where it is
 } event_table;
 
-// The values of one event. Each of the functions below sets some of them.
+// The values of one event. The functions below set some of them.
 typedef struct event_cells {
     const event_table *table;
     record_chunk *chunk;
@@ -41,7 +41,7 @@ typedef struct event_cells {
 void start_chunk(event_cells *self, const event_table *table, record_chunk *chunk);
 kws_status enter_row(event_cells *self, int64_t row, kws_error *error);
 // For events in their order.
-void set_match(event_cells *self, int32_t start, int32_t end);
+cell match_of(event_cells *self, int32_t start, int32_t end);
 // Sets the match too, as if it were the keyword.
 void set_keyword(event_cells *self, int32_t keyword_id);
 

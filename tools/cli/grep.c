@@ -8,6 +8,7 @@
 #include "tools/cli/selection.h"
 #include "tools/cli/session.h"
 #include "tools/cli/signals.h"
+#include "tools/cli/skim.h"
 
 // GNU grep's colours.
 #define PAINT_MATCH "\33[01;31m\33[K"
@@ -32,6 +33,7 @@ typedef struct grepper {
     record_chunk *chunk;
     record_look look;
     selection selection;
+    skimmer skimmer;
     event_list runs;
     row_place place;
 
@@ -225,6 +227,37 @@ static kws_status scan(const session *run, record_chunk *chunk, kws_error *error
     return given->rest ? copy_records(self, STREAM_REST, false, error) : KWS_OK;
 }
 
+static kws_status copy_skimmed(grepper *self, stream_id stream, bool matching, kws_error *error) {
+    const line_span *lines = self->skimmer.lines.data;
+    int64_t end = 0;
+    for (size_t i = 0; i < self->skimmer.lines.size / sizeof *lines; end = lines[i++].end) {
+        if (matching && stream == STREAM_MAIN)
+            TRY(write_prefix(self, (record_span){0}, error));
+        TRY(write_span(self, stream, matching ? lines[i].start : end, matching ? lines[i].end : lines[i].start, error));
+    }
+    return matching ? KWS_OK : write_span(self, stream, end, self->chunk->size, error);
+}
+
+static kws_status skim(const session *run, record_chunk *chunk, bool *done, kws_error *error) {
+    const options *given = run->options;
+    const grepping *state = run->state;
+    grepper *self = chunk->scratch;
+    self->session = run;
+    self->chunk = chunk;
+    self->look = look_of(run, chunk->source->facts);
+    if (state->writes_records && (self->look.color || (self->look.names && given->invert)))
+        return KWS_OK;
+    TRY(skim_lines(&self->skimmer, chunk, done, error));
+    if (!*done)
+        return KWS_OK;
+    int64_t matching = self->skimmer.lines.size / sizeof(line_span);
+    chunk->tally->selected = given->invert ? chunk->tally->lines - matching : matching;
+    chunk->is_last = (given->quiet || given->list_files) && chunk->tally->selected;
+    if (state->writes_records)
+        TRY(copy_skimmed(self, STREAM_MAIN, !given->invert, error));
+    return given->rest ? copy_skimmed(self, STREAM_REST, given->invert, error) : KWS_OK;
+}
+
 static kws_status begin(session *run, const input_source *source, kws_error *error) {
     const options *given = run->options;
     const grepping *self = run->state;
@@ -272,12 +305,20 @@ static kws_status end(session *run, const input_source *source, kws_error *error
 static void retire(void *scratch) {
     grepper *self = scratch;
     selection_free(&self->selection);
+    buffer_free(&self->skimmer.lines);
     event_list_free(&self->runs);
 }
 
 kws_status run_grep(session *self, kws_error *error) {
-    static const session_hooks hooks = {sizeof(grepper), NULL, scan, begin, end, NULL, retire};
     const options *given = self->options;
+    bool skims = !given->where && !given->only_matching && !given->line_number && given->max_count == NO_LIMIT &&
+                 can_skim(self->dictionary);
+    const session_hooks hooks = {.scratch_size = sizeof(grepper),
+                                 .scan = scan,
+                                 .skim = skims ? skim : NULL,
+                                 .begin = begin,
+                                 .end = end,
+                                 .retire = retire};
     grepping state = {.writes_records = !given->count && !given->list_files && !given->quiet && !given->only_matching};
     if (given->where)
         TRY(kws_rule_parse(self->dictionary, given->where, &state.rule, error));

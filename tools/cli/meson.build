@@ -20,6 +20,7 @@ cli_sources = files(
   'selection.c',
   'session.c',
   'signals.c',
+  'skim.c',
   'stats.c',
 )
 

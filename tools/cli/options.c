@@ -1,14 +1,11 @@
 #include "tools/cli/options.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <getopt.h>
 #include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "host/options.h"
+#include "tools/cli/amount.h"
 #include "tools/cli/option_table.h"
 
 #define REFUSE(error, ...) FAIL(error, KWS_ERROR_ARGUMENT, __VA_ARGS__)
@@ -28,20 +25,6 @@ static kws_status read_choice(const option_text *option, const char *text, size_
         choice += choice_length + (choice[choice_length] == '|');
     }
     return refuse_value(option, option->argument, text, error);
-}
-
-static bool read_number(const char *text, bool with_unit, int64_t *value) {
-    static const char units[] = "KMGT";
-    char *end;
-    errno = 0;
-    *value = strtoll(text, &end, 10);
-    if (!isdigit((unsigned char)*text) || errno)
-        return false;
-    const char *unit = with_unit && *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
-    if (!unit)
-        return !*end;
-    bool well_ended = !end[1] || strcasecmp(end + 1, "B") == 0 || strcasecmp(end + 1, "iB") == 0;
-    return well_ended && !__builtin_mul_overflow(*value, INT64_C(1) << 10 * (unit - units + 1), value);
 }
 
 static kws_status read_amount(const option_text *option, const char *text, int64_t *value, kws_error *error) {

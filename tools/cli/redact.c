@@ -168,7 +168,8 @@ static void retire(void *scratch) {
 }
 
 kws_status run_redact(session *self, kws_error *error) {
-    static const session_hooks hooks = {sizeof(redactor), prepare, scan, begin, NULL, NULL, retire};
+    static const session_hooks hooks = {
+        .scratch_size = sizeof(redactor), .prepare = prepare, .scan = scan, .begin = begin, .retire = retire};
     session_use(self, &hooks, NULL, NULL);
     self->extension = NULL;
     return session_run(self, error);

@@ -113,6 +113,11 @@ static kws_status scan(void *context, record_chunk *chunk, kws_error *error) {
     return self->hooks->scan(self, chunk, error);
 }
 
+static kws_status skim(void *context, record_chunk *chunk, bool *done, kws_error *error) {
+    const session *self = context;
+    return self->hooks->skim(self, chunk, done, error);
+}
+
 static void note_progress(const input_source *source) {
     const char *path = source->file->path;
     note_place(strcmp(path, "-") == 0 ? "(standard input)" : path,
@@ -257,8 +262,16 @@ static kws_status run_pipeline(session *self, kws_error *error) {
                                             .header = given->header},
                                   .keep_bad_records = given->bad_records,
                                   .index_on_gpu = indexes_on_gpu(self)};
-    const pipeline_task task = {self,  self->hooks->scratch_size, prepare, scan, begin, write_stream, advance, end,
-                                retire};
+    const pipeline_task task = {.context = self,
+                                .scratch_size = self->hooks->scratch_size,
+                                .prepare = prepare,
+                                .scan = scan,
+                                .skim = self->hooks->skim ? skim : NULL,
+                                .begin = begin,
+                                .write = write_stream,
+                                .advance = advance,
+                                .end = end,
+                                .retire = retire};
     pipeline_report report = {0};
     TRY(list_files(self, error));
     TRY(open_outputs(self, error));

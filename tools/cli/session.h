@@ -16,6 +16,7 @@ typedef struct session_hooks {
     kws_status (*end)(session *self, const input_source *source, kws_error *error); // unless the source failed
     kws_status (*conclude)(session *self, kws_error *error); // before each main output is finished
     void (*retire)(void *scratch);
+    kws_status (*skim)(const session *self, record_chunk *chunk, bool *done, kws_error *error);
 } session_hooks;
 
 struct session {

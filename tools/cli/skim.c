@@ -1,0 +1,74 @@
+#include "tools/cli/skim.h"
+
+#include <string.h>
+
+#include "host/dictionary.h"
+#include "host/scanner.h"
+
+enum {
+    BYTES_AN_EVENT = 128, // with more events than this allows, stopping at a line's first match is worth an index
+    FEW_EVENTS = 16,
+    PAUSE_CHUNKS = 64
+};
+
+static bool holds_line_end(const keyword_list *list) {
+    const buffer *bytes = &list->texts.bytes;
+    return bytes->size && (memchr(bytes->data, '\n', bytes->size) || memchr(bytes->data, '\r', bytes->size));
+}
+
+// To these options, a line end is just what a row's edge is: no part of a match, a word or a domain.
+bool can_skim(const kws_dictionary *dictionary) {
+    const uint32_t blind = KWS_IGNORE_CASE | KWS_BOUNDARY_WORD | KWS_BOUNDARY_WORD_START | KWS_BOUNDARY_DOMAIN;
+    return !(dictionary->matcher.shape.any_options & ~blind) && !holds_line_end(&dictionary->keywords) &&
+           !holds_line_end(&dictionary->allowed);
+}
+
+kws_rows as_one_row(const record_chunk *chunk, int32_t offsets[2]) {
+    offsets[0] = 0;
+    offsets[1] = chunk->size;
+    return (kws_rows){.bytes = chunk->text, .size = chunk->size, .count = 1, .offsets = offsets, .offset_bits = 32};
+}
+
+typedef struct skim {
+    const record_chunk *chunk;
+    buffer *lines;
+    int64_t events_left;
+    int32_t end; // of the last line that was found
+} skim;
+
+static kws_status note_lines(void *context, const kws_events *events, kws_error *error) {
+    skim *self = context;
+    const char *text = self->chunk->text;
+    if ((self->events_left -= events->count) < 0)
+        return FAIL(error, KWS_ERROR_STOPPED, "too many events to skim");
+    for (int64_t i = 0; i < events->count; i++) {
+        int32_t at = events->start[i];
+        if (at < self->end)
+            continue;
+        const char *before = memrchr(text + self->end, '\n', at - self->end);
+        const char *after = memchr(text + at, '\n', self->chunk->size - at);
+        line_span line = {before ? before + 1 - text : self->end, after ? after + 1 - text : self->chunk->size};
+        TRY(buffer_append(self->lines, &line, sizeof line, error));
+        self->end = line.end;
+    }
+    return KWS_OK;
+}
+
+kws_status skim_lines(skimmer *self, const record_chunk *chunk, bool *done, kws_error *error) {
+    *done = false;
+    if (self->pause) {
+        self->pause--;
+        return KWS_OK;
+    }
+    int32_t offsets[2];
+    const kws_rows row = as_one_row(chunk, offsets);
+    skim state = {.chunk = chunk, .lines = &self->lines, .events_left = chunk->size / BYTES_AN_EVENT + FEW_EVENTS};
+    self->lines.size = 0;
+    const event_outlet outlet = {.handle = note_lines, .context = &state};
+    kws_status status = scanner_find(chunk->scanner, &row, 0, KWS_OFFSETS_BYTES, &outlet, error);
+    *done = status == KWS_OK;
+    if (status != KWS_ERROR_STOPPED)
+        return status;
+    self->pause = PAUSE_CHUNKS;
+    return KWS_OK;
+}
