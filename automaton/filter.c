@@ -2,7 +2,7 @@
 #include "automaton/filter_build.h"
 
 enum {
-    BLOOM_BITS_AN_ENTRY = 16
+    BLOOM_BITS_AN_ENTRY = 20
 };
 
 // The entries of one range of lengths, which are spread in sorted order over its buckets.
@@ -61,20 +61,18 @@ static void fill_defaults(const filter_builder *self) {
         self->made->words[i] = word;
 }
 
-static void add_prefix(filter *self, uint64_t low, uint64_t high, uint32_t length) {
-    prefix_place place = locate_prefix(self, low, high, length);
-    self->words[place.word] |= place.bits;
+static void add_prefix(filter *self, uint32_t marks, uint64_t low, uint64_t high) {
+    uint64_t bit = prefix_bit(self->prefix_masks[marks], low, high, self->bloom_bits);
+    ((uint64_t *)filter_bloom(self))[bit / 64] |= (uint64_t)1 << bit % 64;
 }
 
 static void describe_prefixes(filter *self, const automaton *source) {
-    for (uint32_t length = 1; length <= LONGEST_PREFIX; length++) {
-        self->prefix_masks[length][0] = low_bytes(~case_bits(source), MIN(length, 8));
-        self->prefix_masks[length][1] = length > 8 ? low_bytes(~case_bits(source), length - 8) : 0;
-    }
     const uint8_t *lengths = self->plan.grams.bucket_lengths;
     for (uint32_t marks = 1; marks < ALL_RULED_OUT; marks++) {
         uint32_t left = ALL_RULED_OUT ^ marks, length = lengths[__builtin_ctz(left)];
-        self->prefix_lengths[marks] = length == lengths[31 - __builtin_clz(left)] ? (uint8_t)length : 0;
+        if (length == lengths[31 - __builtin_clz(left)])
+            self->prefix_masks[marks] = (prefix_mask){low_bytes(~case_bits(source), MIN(length, 8)),
+                                                      length > 8 ? low_bytes(~case_bits(source), length - 8) : 0};
     }
     add_prefix(self, 0, 0, 0);
 }
@@ -88,7 +86,7 @@ static void add_entry(const filter_builder *self, uint32_t entry) {
     uint32_t bucket = group->first_bucket + (uint32_t)((uint64_t)group->placed++ * group->buckets / group->count);
     const uint64_t *words = entry_words(self->source, entry);
     uint64_t low = words[0], high = length > 8 ? words[1] : 0;
-    add_prefix(self->made, low, high, shape.bucket_lengths[bucket]);
+    add_prefix(self->made, ALL_RULED_OUT ^ 1U << bucket, low, high);
     if (shape.lead) {
         high = high << 8 | low >> 56;
         low <<= 8;
@@ -106,10 +104,10 @@ static void add_entry(const filter_builder *self, uint32_t entry) {
 
 kws_status build_filter(automaton *source, table_id id, kws_error *error) {
     const filter_plan *plan = (const filter_plan *)source->tables[TABLE_FILTER_PLANS].data + (id - TABLE_FILTER);
-    uint32_t bloom_bits = 6;
-    while ((uint64_t)64 << bloom_bits < (uint64_t)source->distinct_count * BLOOM_BITS_AN_ENTRY)
+    uint32_t bloom_bits = 14;
+    while ((uint64_t)1 << bloom_bits < (uint64_t)source->distinct_count * BLOOM_BITS_AN_ENTRY)
         bloom_bits++;
-    size_t words = plan->grams.stride ? ((size_t)1 << plan->grams.bits) + ((size_t)1 << bloom_bits) : 0;
+    size_t words = plan->grams.stride ? ((size_t)1 << plan->grams.bits) + ((size_t)1 << bloom_bits) / 64 : 0;
     filter *made = table_allocate(source, id, sizeof *made + words * sizeof *made->words);
     if (!made)
         return OUT_OF_MEMORY(error);

@@ -26,11 +26,11 @@ enum {
 
 typedef struct nibble_test {
     uint8_t marks[16]; // by the value of the four bits
-    uint32_t offset, shift;
+    uint32_t offset;
 } nibble_test;
 
 typedef struct nibble_filter {
-    uint32_t count;
+    uint32_t count, low_count; // the tests of low nibbles come first
     nibble_test tests[MOST_NIBBLE_TESTS];
 } nibble_filter;
 
@@ -50,12 +50,16 @@ typedef struct filter_plan {
     nibble_filter nibbles;
 } filter_plan;
 
+// The bits of 16 bytes that make a prefix.
+typedef struct prefix_mask {
+    uint64_t low, high;
+} prefix_mask;
+
 // The table TABLE_FILTER + kind. Its words are the grams' and then the Bloom filter's.
 typedef struct filter {
     filter_plan plan;
-    uint32_t bloom_bits;         // of an index
-    uint8_t prefix_lengths[256]; // by marks: the length to test, or 0 if buckets of several lengths remain
-    uint64_t prefix_masks[LONGEST_PREFIX + 1][2];
+    uint32_t bloom_bits;           // of a bit's index
+    prefix_mask prefix_masks[256]; // by marks; empty, so that all passes, where buckets of several lengths remain
     uint64_t words[];
 } filter;
 
@@ -64,16 +68,10 @@ static inline uint32_t gram_place(const gram_shape *shape, uint64_t bytes) {
     return ((uint32_t)bytes * GRAM_LOW_FACTOR + (uint32_t)(bytes >> 32) * GRAM_HIGH_FACTOR) >> (32 - shape->bits);
 }
 
-// A word of the Bloom filter, and two bits of it.
-typedef struct prefix_place {
-    size_t word;
-    uint64_t bits;
-} prefix_place;
+static inline const uint64_t *filter_bloom(const filter *self) {
+    return self->words + ((size_t)1 << self->plan.grams.bits);
+}
 
-static inline prefix_place locate_prefix(const filter *self, uint64_t low, uint64_t high, uint32_t length) {
-    uint64_t hash = (low & self->prefix_masks[length][0]) * 0x9e3779b97f4a7c15 +
-                    (high & self->prefix_masks[length][1]) * 0xc2b2ae3d27d4eb4f;
-    uint64_t index = hash >> (64 - 12 - self->bloom_bits);
-    return (prefix_place){((size_t)1 << self->plan.grams.bits) + (index >> 12),
-                          (uint64_t)1 << (index & 63) | (uint64_t)1 << (index >> 6 & 63)};
+static inline uint64_t prefix_bit(prefix_mask mask, uint64_t low, uint64_t high, uint32_t bits) {
+    return ((low & mask.low) * 0x9e3779b97f4a7c15 + (high & mask.high) * 0xc2b2ae3d27d4eb4f) >> (64 - bits);
 }

@@ -76,7 +76,7 @@ static float chance_after(const float *before, const float *passing) {
 }
 
 static nibble_test make_test(const nibble_sets *sets, uint32_t offset, uint32_t half) {
-    nibble_test test = {.offset = offset, .shift = 4 * half};
+    nibble_test test = {.offset = offset};
     for (uint32_t value = 0; value < 16; value++)
         for (uint32_t bucket = 0; bucket < FILTER_BUCKETS; bucket++)
             test.marks[value] |= (uint8_t)((~sets->values[offset][half][bucket] >> value & 1) << bucket);
@@ -89,7 +89,7 @@ float plan_nibbles(const automaton *source, const entry_profile *profile, uint32
     fill_buckets(&sets, source, profile, limit);
     find_chances(&sets, profile, &chances);
     float left[FILTER_BUCKETS] = {1, 1, 1, 1, 1, 1, 1, 1}, chance = FILTER_BUCKETS + 1;
-    for (made->count = 0; made->count < MOST_NIBBLE_TESTS; made->count++) {
+    for (*made = (nibble_filter){0}; made->count < MOST_NIBBLE_TESTS; made->count++) {
         uint32_t best = 0;
         float least = chance;
         for (uint32_t i = 0; i < 2 * NIBBLE_OFFSETS; i++) {
@@ -99,7 +99,8 @@ float plan_nibbles(const automaton *source, const entry_profile *profile, uint32
         }
         if ((chance - least) * LOOKUP_COST < nibble_cost(1))
             break;
-        made->tests[made->count] = make_test(&sets, best / 2, best % 2);
+        made->tests[made->count] = made->tests[made->low_count];
+        made->tests[best % 2 ? made->count : made->low_count++] = make_test(&sets, best / 2, best % 2);
         chance = least;
         for (size_t bucket = 0; bucket < FILTER_BUCKETS; bucket++) {
             left[bucket] *= chances.passing[best / 2][best % 2][bucket];

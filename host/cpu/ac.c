@@ -21,9 +21,11 @@ typedef struct walker {
 } walker;
 
 SPECIALIZED uint32_t step(walker dfa, uint32_t state, uint8_t byte) {
-    if (!dfa.dense)
-        return state_next(dfa.cells, state, dfa.classes[byte]);
-    return dfa.cells[(state & STATE_INDEX) + dfa.classes[byte]];
+    if (dfa.dense)
+        return dfa.cells[(state & STATE_INDEX) + dfa.classes[byte]];
+    state = state_next(dfa.cells, state, dfa.classes[byte]);
+    __builtin_prefetch(dfa.cells + (state & STATE_INDEX)); // the branches of compact states hold up the other lanes
+    return state;
 }
 
 // Fills in the state at each position of LANES tiles, given the state just past them. Gives the steps it took again.

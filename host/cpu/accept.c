@@ -3,19 +3,25 @@
 #include "host/cpu/features.h"
 
 enum {
-    NEAR_ROWS = 16
+    ROW_STRIDE = 16,
+    NEAR_ROWS = 512,
+    LINKS_AHEAD = 16 // hits
 };
 
-// The next hit is seldom far away, so this looks at the nearest rows without a branch, and then gallops.
+// The next hit is seldom far away, so this strides over the nearest rows and counts the last without a branch.
+// Past those it gallops.
 SPECIALIZED int64_t find_row(const kws_rows *rows, int64_t row, int64_t position) {
-    if (rows->offset_bits == 32 && row + NEAR_ROWS <= rows->count) {
-        const int32_t *ends = (rows->ends ? (const int32_t *)rows->ends : (const int32_t *)rows->offsets + 1) + row;
-        int32_t passed = 0;
-        for (int i = 0; i < NEAR_ROWS; i++)
-            passed += ends[i] <= (int32_t)position;
-        row += passed;
-        if (passed < NEAR_ROWS)
-            return row;
+    if (rows->offset_bits == 32) {
+        const int32_t *ends = rows->ends ? (const int32_t *)rows->ends : (const int32_t *)rows->offsets + 1;
+        for (int64_t last = MIN(row + NEAR_ROWS, rows->count) - ROW_STRIDE; row <= last; row += ROW_STRIDE) {
+            if (ends[row + ROW_STRIDE - 1] <= position)
+                continue;
+            int32_t passed = 0;
+#pragma GCC unroll 1 // which leaves the loop to the vectorizer
+            for (int i = 0; i < ROW_STRIDE; i++)
+                passed += ends[row + i] <= (int32_t)position;
+            return row + passed;
+        }
     }
     int64_t step = 1;
     for (; row + step < rows->count && row_end(rows, row + step - 1) <= position; step *= 4)
@@ -40,6 +46,7 @@ size_t accept_hits(row_cursor *cursor, const entry_link *links, int64_t base, hi
     row_hit *next = accepted;
     for (size_t i = 0; i < found.count; i++) {
         int64_t position = base + found.hits[i].at;
+        __builtin_prefetch(links + found.hits[MIN(i + LINKS_AHEAD, found.count - 1)].entry);
         seek(&here, position);
         if (position < here.start)
             continue;

@@ -5,114 +5,134 @@
 
 enum {
     BATCH = 256,
-    FEW = 4,           // candidates that are faster alone
+    FEW = 3,           // candidates that are faster alone
     SPARE_WORK = 32768 // lets a slice start with a few of the longest entries
 };
 
-typedef struct search {
-    uint64_t bytes; // of the edge to find next
-    uint32_t place; // where to look for it
-    uint32_t parent;
-    uint32_t candidate; // in the batch
-    uint32_t next;      // the position after the edge
-} search;
+// A search is one word, since loads and stores are what it costs. From the top it holds the node that it has reached,
+// its position in the slice, its candidate in the batch, and the length of the node's edges.
+enum {
+    NODE_SHIFT = 32,
+    POSITION_SHIFT = 12,
+    CANDIDATE_SHIFT = 4,
+    STEP_MASK = 15
+};
+_Static_assert(ENGINE_SLICE + KWS_MAX_KEYWORD_BYTES + 8 < 1 << (NODE_SHIFT - POSITION_SHIFT), "a position must fit");
 
-// A candidate whose search has ended at one entry, whose first `known` bytes it has.
-typedef struct comparison {
-    uint32_t candidate, entry, known;
-} comparison;
+// Each candidate has two results, as entry + 1 or 0: its longest entry so far, and a longer one to compare.
+enum {
+    TO_COMPARE = BATCH,
+    NOWHERE = 2 * BATCH
+};
 
 typedef struct batch {
     const automaton *source;
     const uint8_t *text; // from the slice's start
     int64_t size;
-    hit *candidates;
     uint32_t work;
-    size_t search_count, comparison_count;
-    search searches[BATCH];
-    comparison comparisons[BATCH + 1];
+    size_t count; // of searches
+    uint64_t searches[BATCH];
+    uint64_t edges[BATCH];  // the bytes that each search looks for next
+    uint32_t places[BATCH]; // and where
+    uint32_t results[NOWHERE + 1];
 } batch;
 
-// Each search comes with its edge's start in `next` and its length in `place`.
 SPECIALIZED void aim_searches(batch *self, bool caseless) {
     const lookup_slot *slots = self->source->tables[TABLE_LOOKUP].data;
     const uint32_t slot_count = self->source->lookup.slots;
     const uint8_t *text = self->text;
-    int64_t size = self->size;
-    for (search *at = self->searches, *end = at + self->search_count; at < end; at++) {
-        uint64_t word = text_word(text, size, at->next);
-        at->bytes = low_bytes(caseless ? lower_ascii(word) : word, at->place);
-        at->next += at->place;
-        at->place = lookup_home(at->bytes, at->parent, slot_count);
-        __builtin_prefetch(slots + at->place);
+    const int64_t size = self->size;
+    for (size_t i = 0, count = self->count; i < count; i++) {
+        uint64_t search = self->searches[i];
+        uint32_t at = (uint32_t)search >> POSITION_SHIFT, step = search & STEP_MASK;
+        if (__builtin_expect((int64_t)at + 8 > size, 0) && at + step > size)
+            self->searches[i] |= UINT64_MAX << NODE_SHIFT; // no slot has this parent
+        uint64_t word = text_word(text, size, at);
+        self->edges[i] = low_bytes(caseless ? lower_ascii(word) : word, step);
+        self->places[i] = lookup_home(self->edges[i], (uint32_t)(search >> NODE_SHIFT), slot_count);
+        __builtin_prefetch(slots + self->places[i]);
     }
+}
+
+// All ones if the slot is the edge's, and otherwise 0.
+static inline uint32_t holds_edge(const lookup_slot *slot, uint64_t bytes, uint64_t search) {
+    return -(uint32_t)(((slot->bytes ^ bytes) | (slot->parent ^ search >> NODE_SHIFT)) == 0);
 }
 
 SPECIALIZED void follow_edges(batch *self) {
     const lookup_slot *slots = self->source->tables[TABLE_LOOKUP].data;
     const uint32_t slot_count = self->source->lookup.slots;
-    const int64_t size = self->size;
-    hit *candidates = self->candidates;
-    search *kept = self->searches;
-    comparison *compared = self->comparisons + self->comparison_count;
-    for (const search *at = self->searches, *end = at + self->search_count; at < end; at++) {
-        search was = *at;
-        lookup_slot slot = slots[was.place];
-        uint32_t missed = (slot.bytes != was.bytes) | (slot.parent != was.parent);
-        while (__builtin_expect(-missed & slot.value & LOOKUP_PASSED, 0)) {
-            was.place = was.place + 1 == slot_count ? 0 : was.place + 1;
-            slot = slots[was.place];
-            missed = (slot.bytes != was.bytes) | (slot.parent != was.parent);
+    size_t kept = 0;
+    for (size_t i = 0, count = self->count; i < count; i++) {
+        uint64_t search = self->searches[i];
+        uint32_t place = self->places[i], found = holds_edge(slots + place, self->edges[i], search);
+        while (__builtin_expect(~found & slots[place].value & LOOKUP_PASSED, 0)) {
+            place = place + 1 == slot_count ? 0 : place + 1;
+            found = holds_edge(slots + place, self->edges[i], search);
         }
-        uint32_t value = slot.value & ((missed | (was.next > size)) - 1);
-        uint32_t step = value >> LOOKUP_STEP_SHIFT, entry = (value & LOOKUP_ENTRY_MASK) - 1;
-        uint32_t ends_here = -(uint32_t)((step != LOOKUP_COMPARE) & (entry != NO_ENTRY));
-        hit *candidate = candidates + was.candidate;
-        candidate->entry ^= (candidate->entry ^ entry) & ends_here;
-        *compared = (comparison){was.candidate, entry, was.next - candidate->at};
-        compared += step == LOOKUP_COMPARE;
-        kept->place = step;
-        kept->parent = LOOKUP_NODE + was.place;
-        kept->candidate = was.candidate;
-        kept->next = was.next;
-        kept += step - 1 < 8;
+        uint32_t value = slots[place].value & found, step = value >> LOOKUP_STEP_SHIFT,
+                 result = value & LOOKUP_ENTRY_MASK;
+        uint32_t column = (uint8_t)(search >> CANDIDATE_SHIFT) + (step + 1) / (LOOKUP_COMPARE + 1) * TO_COMPARE;
+        self->results[opaque(result) ? column : NOWHERE] = result;
+        uint32_t moved = ((uint32_t)search & ~STEP_MASK) + ((search & STEP_MASK) << POSITION_SHIFT) + step;
+        self->searches[kept] = (uint64_t)(LOOKUP_NODE + place) << NODE_SHIFT | moved;
+        kept += opaque(step - 1 < 8);
     }
-    self->search_count = (size_t)(kept - self->searches);
-    self->comparison_count = (size_t)(compared - self->comparisons);
+    self->count = kept;
 }
 
-SPECIALIZED void compare_entries(batch *self, uint64_t most_work) {
-    const comparison *end = self->comparisons + self->comparison_count;
-    for (const comparison *at = self->comparisons; at < end; at++)
-        __builtin_prefetch(entry_words(self->source, at->entry));
-    for (const comparison *at = self->comparisons; at < end && self->work <= most_work; at++) {
-        hit *candidate = self->candidates + at->candidate;
-        if (entry_matches(self->source, at->entry, at->known, self->text, self->size, candidate->at, &self->work))
-            candidate->entry = at->entry;
+// As entry_matches, but without a branch for most entries.
+SPECIALIZED bool matches_at(batch *self, uint32_t entry, int64_t at) {
+    const automaton *source = self->source;
+    uint32_t length = automaton_links(source)[entry].length;
+    if (length <= 16 && at + 16 <= self->size) {
+        const uint64_t *words = entry_words(source, entry);
+        uint32_t last = (length - 1) / 8;
+        uint64_t first = low_bytes(lookup_word(source, self->text, self->size, at), MIN(length, 8));
+        uint64_t rest =
+            low_bytes(lookup_word(source, self->text, self->size, at + (int64_t)8 * last), length - 8 * last);
+        return ((first ^ words[0]) | (rest ^ words[last])) == 0;
+    }
+    return entry_matches(source, entry, 0, self->text, self->size, at, &self->work);
+}
+
+SPECIALIZED void compare_entries(batch *self, const hit *candidates, uint32_t count, uint64_t most_work) {
+    const uint32_t *longer = self->results + TO_COMPARE;
+    uint32_t *chosen = self->places, chosen_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        chosen[chosen_count] = i;
+        chosen_count += longer[i] != 0;
+    }
+    for (uint32_t i = 0; i < chosen_count; i++)
+        __builtin_prefetch(entry_words(self->source, longer[chosen[i]] - 1));
+    for (uint32_t i = 0; i < chosen_count && self->work <= most_work; i++) {
+        uint32_t which = chosen[i];
+        self->results[opaque(matches_at(self, longer[which] - 1, candidates[which].at)) ? which : NOWHERE] =
+            longer[which];
     }
 }
 
-// Sets each candidate's entry, or stops once the work is past `most_work`.
-SPECIALIZED void search_batch(batch *self, uint32_t count, uint64_t most_work) {
+// Sets each candidate's first result, or stops once the work is past `most_work`.
+SPECIALIZED void search_batch(batch *self, const hit *candidates, uint32_t count, uint64_t most_work) {
     if (count <= FEW) {
-        for (hit *at = self->candidates; at < self->candidates + count; at++)
-            at->entry = lookup_longest(self->source, self->text, self->size, at->at, &self->work);
+        for (uint32_t i = 0; i < count; i++)
+            self->results[i] = lookup_longest(self->source, self->text, self->size, candidates[i].at, &self->work) + 1;
         return;
     }
+    uint64_t root = (uint64_t)LOOKUP_ROOT << NODE_SHIFT | self->source->lookup.first_step;
     for (uint32_t i = 0; i < count; i++) {
-        self->searches[i] = (search){0, self->source->lookup.first_step, LOOKUP_ROOT, i, self->candidates[i].at};
-        self->candidates[i].entry = NO_ENTRY;
+        self->searches[i] = root | candidates[i].at << POSITION_SHIFT | i << CANDIDATE_SHIFT;
+        self->results[i] = self->results[TO_COMPARE + i] = 0;
     }
-    self->comparison_count = 0;
-    for (self->search_count = count; self->search_count && self->work <= most_work;) {
-        self->work += (uint32_t)self->search_count;
+    for (self->count = count; self->count && self->work <= most_work;) {
+        self->work += (uint32_t)self->count;
         if (self->source->caseless)
             aim_searches(self, true);
         else
             aim_searches(self, false);
         follow_edges(self);
     }
-    compare_entries(self, most_work);
+    compare_entries(self, candidates, count, most_work);
 }
 
 SPECIALIZED bool confirm(const automaton *source, text_slice slice, uint32_t work, hit *candidates, size_t *count) {
@@ -121,23 +141,22 @@ SPECIALIZED bool confirm(const automaton *source, text_slice slice, uint32_t wor
     self.text = slice.text + slice.from;
     self.size = slice.size - slice.from;
     uint64_t used = 0;
-    size_t kept = 0;
-    for (size_t done = 0; done < *count; done += BATCH) {
-        uint32_t size = (uint32_t)MIN(*count - done, BATCH);
-        uint64_t allowed = (uint64_t)work * (candidates[done + size - 1].at + 1) + SPARE_WORK - used;
-        self.candidates = candidates + done;
+    hit *kept = candidates;
+    for (const hit *first = candidates, *end = candidates + *count; first < end; first += MIN(end - first, BATCH)) {
+        uint32_t size = (uint32_t)MIN(end - first, BATCH);
+        uint64_t allowed = (uint64_t)work * (first[size - 1].at + 1) + SPARE_WORK - used;
         self.work = 0;
-        search_batch(&self, size, allowed);
+        search_batch(&self, first, size, allowed);
         if (self.work > allowed)
             return false;
         used += self.work;
-        for (size_t i = done; i < done + size; i++) {
-            hit next = candidates[i];
-            candidates[kept] = next;
-            kept += next.entry != NO_ENTRY;
+        for (uint32_t i = 0; i < size; i++) {
+            kept->at = first[i].at;
+            kept->entry = self.results[i] - 1;
+            kept += self.results[i] != 0;
         }
     }
-    *count = kept;
+    *count = (size_t)(kept - candidates);
     return true;
 }
 

@@ -2,6 +2,8 @@
 // time.
 #pragma once
 
+#include <stdint.h>
+
 typedef enum cpu_level {
     CPU_PORTABLE,
     CPU_AVX2,   // with BMI1, BMI2 and POPCNT
@@ -28,3 +30,9 @@ const char *cpu_level_name(cpu_level level);
 
 // For a loop that is written once and compiled into each of its callers, with their level and their constants.
 #define SPECIALIZED static inline __attribute__((always_inline))
+
+// Hides a value's origin from the compiler, which would otherwise turn arithmetic on it into a branch.
+static inline uint32_t opaque(uint32_t value) {
+    __asm__("" : "+r"(value));
+    return value;
+}

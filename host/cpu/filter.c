@@ -1,21 +1,22 @@
 #include "host/cpu/filter.h"
 
 #include "host/cpu/marks.h"
-#include "host/cpu/masks.h"
 
 enum {
     CHUNK = 4096 // positions whose marks and candidates are listed at once
 };
 
-// Keeps the places whose prefix is in the Bloom filter.
+// Keeps the places whose prefix is in the Bloom filter. The loop waits on loads, so it has no branch to hold them up.
 SPECIALIZED hit *test_prefixes(const filter *source, const uint8_t *text, const uint8_t *marks, const uint32_t *places,
                                const uint32_t *end, uint32_t base, hit *next) {
+    const uint64_t *bloom = filter_bloom(source);
+    const uint32_t bits = source->bloom_bits;
     for (; places < end; places++) {
         size_t at = *places;
-        uint32_t length = source->prefix_lengths[marks[at]];
-        prefix_place place = locate_prefix(source, load_word(text + at), load_word(text + at + 8), length);
+        uint64_t bit =
+            prefix_bit(source->prefix_masks[marks[at]], load_word(text + at), load_word(text + at + 8), bits);
         next->at = base + (uint32_t)at;
-        next += (source->words[place.word] & place.bits) == place.bits;
+        next += bloom[bit / 64] >> bit % 64 & 1;
     }
     return next;
 }
@@ -28,12 +29,7 @@ SPECIALIZED hit *filter_chunk(const filter *source, cpu_level level, const uint8
     size_t size = (size_t)round_up(count, MARK_BLOCK);
     if (marks)
         mark_grams(source, level, text, size, delayed_marks);
-    candidate_mask masks[CHUNK / 64 + 1];
-    size_t mask_count = list_masks(&source->plan.nibbles, level, text, size, marks, masks);
-
-    uint32_t places[CHUNK + 4], *end = places;
-    for (size_t i = 0; i < mask_count; i++)
-        end = append_set_bits(end, masks[i].bits, masks[i].at);
+    uint32_t places[CHUNK + 4], *end = list_places(&source->plan.nibbles, level, text, size, marks, places);
     while (end > places && end[-1] >= count)
         end--;
     if (marks)

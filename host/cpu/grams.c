@@ -41,11 +41,40 @@ TARGET_AVX2 SPECIALIZED void hash_avx2(const gram_shape *shape, size_t stride, b
         }
 }
 
-// Four words. Broadcasts and blends are faster than a gather, on AMD's processors by far.
-TARGET_AVX2 SPECIALIZED __m256i four_words(const uint64_t *words, const uint32_t *places) {
-    __m256i a = _mm256_set1_epi64x((int64_t)words[places[0]]), b = _mm256_set1_epi64x((int64_t)words[places[2]]);
-    __m256i c = _mm256_set1_epi64x((int64_t)words[places[4]]), d = _mm256_set1_epi64x((int64_t)words[places[6]]);
-    return _mm256_blend_epi32(_mm256_blend_epi32(a, b, 0x0c), _mm256_blend_epi32(c, d, 0xc0), 0xf0);
+// The words at four places. Broadcasts and blends are faster than a gather, on AMD's processors by far.
+TARGET_AVX2 SPECIALIZED __m256i four_words(const uint64_t *words, const uint64_t pairs[4], size_t half) {
+    __m256i each[4];
+    for (size_t i = 0; i < 4; i++)
+        each[i] = _mm256_set1_epi64x((int64_t)words[(uint32_t)(pairs[i] >> 32 * half)]);
+    return _mm256_blend_epi32(_mm256_blend_epi32(each[0], each[1], 0x0c), _mm256_blend_epi32(each[2], each[3], 0xc0),
+                              0xf0);
+}
+
+// Merges the words of 32 positions into their marks. Gives what spills over, for the next 32, in its first lane.
+TARGET_AVX2 SPECIALIZED __m256i merge_avx2(const uint64_t *words, size_t stride, const uint32_t *places, __m256i carry,
+                                           uint8_t *marks) {
+    const size_t halves = stride < 8 ? 2 : 1;
+    __m256i here = _mm256_setzero_si256(), spilt = here;
+#pragma GCC unroll 4
+    for (size_t phase = 0; phase < 4; phase += stride) {
+        uint64_t pairs[4]; // loads are the bottleneck, so each takes two places
+        for (size_t i = 0; i < 4; i++)
+            pairs[i] = load_word((const uint8_t *)(places + 8 * phase + 2 * i));
+#pragma GCC unroll 2
+        for (size_t half = 0; half < halves; half++) {
+            __m256i found = four_words(words, pairs, half);
+            int shift = (int)(8 * (phase + 4 * half));
+            here |= shift ? _mm256_slli_epi64(found, shift) : found;
+            if (shift)
+                spilt |= _mm256_srli_epi64(found, 64 - shift);
+            __asm__("" : "+x"(here), "+x"(spilt)); // or the compiler puts off the merging, and runs out of registers
+        }
+    }
+    spilt = _mm256_permute4x64_epi64(spilt, 0x93);
+    if (stride < 8)
+        here |= _mm256_blend_epi32(spilt, carry, 0x03);
+    _mm256_storeu_si256((void *)marks, here);
+    return spilt;
 }
 
 TARGET_AVX2 SPECIALIZED void mark_avx2(const filter *source, size_t stride, const uint8_t *text, size_t size,
@@ -64,19 +93,7 @@ TARGET_AVX2 SPECIALIZED void mark_avx2(const filter *source, size_t stride, cons
             hash_avx2(shape, stride, false, text + base, count, places);
         for (size_t at = 0; at < count; at += 32) {
             __builtin_prefetch(text + base + at + PREFETCH_DISTANCE);
-            __m256i here = _mm256_setzero_si256(), spilt = here;
-#pragma GCC unroll 8
-            for (size_t i = 0; i < 8; i += stride) {
-                __m256i words = four_words(source->words, places + at + i % 4 * 8 + i / 4);
-                here |= i ? _mm256_slli_epi64(words, (int)(8 * i)) : words;
-                if (i)
-                    spilt |= _mm256_srli_epi64(words, (int)(64 - 8 * i));
-            }
-            spilt = _mm256_permute4x64_epi64(spilt, 0x93); // each lane's goes to the next, and the last's to the first
-            if (stride < 8)
-                here |= _mm256_blend_epi32(spilt, carry, 0x03);
-            _mm256_storeu_si256((void *)(marks + base + at), here);
-            carry = spilt;
+            carry = merge_avx2(source->words, stride, places + at, carry, marks + base + at);
         }
     }
 }

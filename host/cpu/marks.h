@@ -18,13 +18,7 @@ static inline uint64_t load_word(const uint8_t *bytes) {
 // Writes the marks of position p at marks[p + GRAM_DELAY]. It also reads the byte before the text.
 void mark_grams(const filter *source, cpu_level level, const uint8_t *text, size_t size, uint8_t *marks);
 
-// A bit for each of 64 positions that is not ruled out.
-typedef struct candidate_mask {
-    uint64_t bits;
-    uint32_t at;
-} candidate_mask;
-
-// Lists the masks that are not empty, in room for one more than all, and gives their number. `marks` holds what the
-// grams say about each position, or is NULL. Where the nibbles pass a position, its marks are cleared.
-size_t list_masks(const nibble_filter *nibbles, cpu_level level, const uint8_t *text, size_t size, uint8_t *marks,
-                  candidate_mask *masks);
+// Lists the positions that are not ruled out, in room for four more than all, and gives the list's end. `marks` holds
+// what the grams say about each position, or is NULL. Where the nibbles pass a position, its marks are cleared.
+uint32_t *list_places(const nibble_filter *nibbles, cpu_level level, const uint8_t *text, size_t size, uint8_t *marks,
+                      uint32_t *places);

@@ -75,13 +75,14 @@ SPECIALIZED uint64_t top_bits(cpu_level level, const uint32_t *values) {
 // Appends `base` plus the place of each set bit, and gives the new end. It may write up to four values past that:
 // a loop that runs once for most masks costs less than one that stops at the right bit.
 SPECIALIZED uint32_t *append_set_bits(uint32_t *list, uint64_t mask, uint32_t base) {
+    volatile uint32_t *next = list; // or GCC would pack the values into a vector, which is slower
     uint32_t *end = list + __builtin_popcountll(mask);
     do {
         for (int i = 0; i < 4; i++) {
-            list[i] = base + (uint32_t)__builtin_ctzll(mask | (uint64_t)1 << 63);
+            next[i] = base + (uint32_t)(mask ? __builtin_ctzll(mask) : 64);
             mask &= mask - 1;
         }
-        list += 4;
+        next += 4;
     } while (mask);
     return end;
 }

@@ -3,7 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/cpu/features.h"
+
 enum {
+    CHAIN_BATCH = 256,
     EVENT_BATCH = 16384 // events for each call of a receiver: few enough to be in cache when it reads them
 };
 
@@ -36,15 +39,59 @@ static void convert_offsets(sink *self, const kws_events *events, int64_t from, 
     }
 }
 
-// Writes the hits' events from `slot` on, as far as `room` has slots.
-static void write_events(sink *self, const row_hit *hits, size_t count, kws_events room, int64_t slot) {
+// A chain that is being written: the last entry so far, and its slot.
+typedef struct open_chain {
+    int64_t slot;
+    uint32_t entry;
+} open_chain;
+
+// Writes at most CHAIN_BATCH whole chains from `slot` on, and gives the next slot. Each round writes one more event
+// of every chain that has any left, so that no branch depends on a chain's length.
+static int64_t write_chains(const sink *self, const row_hit *hits, size_t count, kws_events to, int64_t slot) {
     const entry_link *links = automaton_links(self->chains);
-    int64_t first_slot = slot, first_row = self->job->first_row;
-    for (size_t i = 0; i < count && slot < room.count; i++) {
-        int64_t written = MIN(hits[i].count, room.count - slot), row = first_row + hits[i].row;
-        write_chain(links, &hits[i], &room, slot, written);
-        for (int64_t last = slot + written; slot < last; slot++)
-            room.row[slot] = row;
+    const int64_t first_row = self->job->first_row;
+    open_chain open[CHAIN_BATCH], *end = open;
+    for (const row_hit *at = hits; at < hits + count; at++) {
+        row_hit next = *at;
+        slot += next.count;
+        to.row[slot - 1] = first_row + next.row;
+        to.keyword_id[slot - 1] = (int32_t)next.entry;
+        to.start[slot - 1] = next.start;
+        to.end[slot - 1] = next.end;
+        *end = (open_chain){slot - 1, next.entry};
+        end += opaque(next.count > 1);
+    }
+    while (end > open) {
+        open_chain *kept = open;
+        for (const open_chain *chain = open; chain < end; chain++) {
+            int64_t last = chain->slot;
+            uint32_t entry = links[chain->entry].shorter;
+            int32_t start = to.start[last];
+            to.row[last - 1] = to.row[last];
+            to.keyword_id[last - 1] = (int32_t)entry;
+            to.start[last - 1] = start;
+            to.end[last - 1] = start + (int32_t)links[entry].length;
+            *kept = (open_chain){last - 1, entry};
+            kept += opaque(links[entry].count > 1);
+        }
+        end = kept;
+    }
+    return slot;
+}
+
+// Writes the hits' events from `slot` up to `end`, as far as `room` has slots.
+static void write_events(sink *self, const row_hit *hits, size_t count, kws_events room, int64_t slot, int64_t end) {
+    int64_t first_slot = slot;
+    if (end <= room.count) {
+        for (size_t done = 0; done < count; done += CHAIN_BATCH)
+            slot = write_chains(self, hits + done, MIN(count - done, CHAIN_BATCH), room, slot);
+    } else {
+        for (; slot < room.count; hits++) {
+            int64_t written = MIN(hits->count, room.count - slot);
+            write_chain(automaton_links(self->chains), hits, &room, slot, written);
+            while (written--)
+                room.row[slot++] = self->job->first_row + hits->row;
+        }
     }
     if (self->job->offsets == KWS_OFFSETS_CHARS)
         convert_offsets(self, &room, first_slot, slot);
@@ -68,7 +115,7 @@ static kws_status list_events(sink *self, const row_hit *hits, size_t count, kws
         TRY(event_list_reserve(list, needed, error));
         kws_events room = list->events;
         room.count = needed;
-        write_events(self, hits + done, next - done, room, list->events.count);
+        write_events(self, hits + done, next - done, room, list->events.count, needed);
         list->events.count = needed;
         if (needed >= batch)
             TRY(hand_out(self, error));
@@ -185,7 +232,7 @@ kws_status sink_take(sink *self, const row_hit *hits, size_t count, kws_error *e
     case JOB_EVENTS:
         if (self->outlet.list)
             return list_events(self, hits, count, error);
-        write_events(self, hits, count, job->room, before);
+        write_events(self, hits, count, job->room, before, self->total);
         break;
     case JOB_BOUNDED:
         fill_bounded(self, hits, count);
