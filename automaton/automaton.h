@@ -85,6 +85,11 @@ SHARED const uint64_t *entry_words(const automaton *self, uint32_t entry) {
     return (const uint64_t *)self->tables[TABLE_TEXT].data + automaton_links(self)[entry].text;
 }
 
+// Past this much text, a DFA would take most of the time and memory to compile, so only `ac` by name builds one.
+SHARED bool dfa_is_affordable(const automaton *self) {
+    return self->tables[TABLE_TEXT].size <= 32 << 20;
+}
+
 // The id of the entry at a place in TABLE_ORDER.
 SHARED uint32_t sorted_entry(const automaton *self, uint32_t place) {
     return ((const uint32_t *)self->tables[TABLE_ORDER].data)[place];

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "automaton/confirm.h"
-#include "automaton/rows.h"
+#include "automaton/match.h"
 
 // What one scan's hits are judged against. Positions count from `text`.
 typedef struct match_scope {
@@ -19,21 +19,12 @@ typedef struct candidate {
     uint32_t entry;
 } candidate;
 
-typedef struct match {
-    uint32_t keyword; // from the matcher's `keyword_count` on, an allowed phrase
-    uint32_t length;  // in the row's bytes; 0 for no match
-} match;
-
 // Visits a candidate's matches: those of its chain, which nearly always come in falling order, then floating ones.
 typedef struct match_walk {
     row_view row;
     const uint8_t *at;
     uint32_t entry, floating;
 } match_walk;
-
-SHARED bool match_precedes(match a, match b) {
-    return a.length != b.length ? a.length < b.length : a.keyword < b.keyword;
-}
 
 SHARED bool is_marked(const match_scope *scope, int64_t position) {
     int64_t bit = position - scope->first_marked;

@@ -6,7 +6,6 @@
 // word. ASCII is its own skeleton, in either case, so ASCII text is searched as it is.
 #pragma once
 
-#include "automaton/automaton.h"
 #include "automaton/unicode.h"
 
 typedef enum skeleton_kind {
@@ -61,15 +60,4 @@ SHARED uint32_t put_skeleton(const unicode_tables *unicode, skeleton_kind kind, 
     for (uint32_t i = 0; i < 4; i++)
         bytes[i] = (uint8_t)(packed >> 8 * i);
     return length;
-}
-
-// Whether a character that is not ASCII can be within a hit. Text with no such character is searched as it is.
-SHARED bool skeleton_matters(const unicode_tables *unicode, skeleton_kind kind, const automaton *entries,
-                             uint32_t code) {
-    uint8_t bytes[LONGEST_SKELETON];
-    uint32_t length = put_skeleton(unicode, kind, code, bytes);
-    for (uint32_t i = 0; i < length; i++)
-        if (entries->classes[bytes[i]])
-            return true;
-    return length == 0;
 }

@@ -27,7 +27,9 @@ struct dfa_walker : state_table {
     }
 
     // Gives the state at the tile's start. `marks` gets a bit for each hit, and `staged` the states around them.
-    DEVICE uint32_t walk(const span_set &spans, int64_t tile, uint32_t state, uint4 *marks, uint32_t *staged) const {
+    // `seen` gets the bits of the text.
+    DEVICE uint32_t walk(const span_set &spans, int64_t tile, uint32_t state, uint4 *marks, uint32_t *staged,
+                         uint32_t *seen) const {
         uint32_t ahead[8];
         load_text<2>(spans, tile + TILE_BYTES - 32, ahead);
 #pragma unroll 1
@@ -36,6 +38,7 @@ struct dfa_walker : state_table {
             memcpy(words, ahead, sizeof words);
             if (from)
                 load_text<2>(spans, tile + from - 32, ahead);
+            *seen |= all_bits(words);
 #pragma unroll
             for (int at = 24; at >= 0; at -= 8) {
                 uint32_t states[8];
@@ -124,7 +127,7 @@ template <bool COMPACT>
 DEVICE void scan_span(const engine_run &run, const automaton &tables, const dfa_walker<COMPACT> &walker, uint32_t span,
                       int32_t length, uint32_t *halo) {
     uint32_t *staged = run.staging + (size_t)first_span() * CHUNK_BYTES;
-    uint32_t longest_halo = MIN(tables.longest - 1, TILE_BYTES), carried = 0, halo_bytes = 0, walks = 0;
+    uint32_t longest_halo = MIN(tables.longest - 1, TILE_BYTES), carried = 0, halo_bytes = 0, walks = 0, wide = 0;
     // No tile follows the first one walked, so it takes the full halo, and any more as chunks that own no hits.
     int32_t first_chunk = round_up(length + tables.longest - 1 - longest_halo, CHUNK_BYTES) - CHUNK_BYTES;
     hit_range range = {run.spans.span_bytes, run.spans.span_bytes};
@@ -137,8 +140,9 @@ DEVICE void scan_span(const engine_run &run, const automaton &tables, const dfa_
             state = carried;
         halo_bytes += warm;
         uint4 marks = {};
+        uint32_t seen = 0;
         for (bool again = true; again; walks++) {
-            last = walker.walk(run.spans, tile, state, &marks, staged + lane_id() * TILE_BYTES);
+            last = walker.walk(run.spans, tile, state, &marks, staged + lane_id() * TILE_BYTES, &seen);
             uint32_t proven = __shfl_down_sync(ALL_LANES, last, 1);
             bool wrong = lane_id() < WARP - 1 && proven != state;
             state = wrong ? proven : state;
@@ -147,12 +151,16 @@ DEVICE void scan_span(const engine_run &run, const automaton &tables, const dfa_
                 *halo = MIN(*halo + HALO_STEP, TILE_BYTES);
         }
         carried = from_lane(last, 0);
+        wide |= wide_bit(run.spans, offset, seen);
         marks = {marks.x & bits_below(left), marks.y & bits_below(left - 32), marks.z & bits_below(left - 64),
                  marks.w & bits_below(left - 96)};
         list_hits(run, walker.cells, span, chunk, marks, staged, &range);
     }
-    if (lane_id() == 0)
+    wide = __reduce_or_sync(ALL_LANES, wide);
+    if (lane_id() == 0) {
         run.hits.ranges[span] = range;
+        run.hits.wide[span] = wide;
+    }
     if (run.count_work) {
         warp_add(&run.counters->tiles, lane_id() == 0 ? divide_up(length, TILE_BYTES) : 0);
         warp_add(&run.counters->transitions, walks * TILE_BYTES + halo_bytes);

@@ -5,8 +5,6 @@
 
 #include "device/gpu.h"
 
-// Past this much keyword text, `auto` does without the DFA, which would take most of the time and memory to compile.
-constexpr size_t MOST_TEXT_FOR_DFA = 32 << 20;
 constexpr uint32_t STATIC_SHARED_BYTES = 20 << 10; // kept for the kernels' own arrays
 constexpr int MOST_SHARED_KB = 200;
 
@@ -20,10 +18,11 @@ uint32_t gpu_tables_needed(const automaton *source, kws_engine engine) {
         return 0;
     if (engine == KWS_ENGINE_AC)
         return 1 << TABLE_DFA;
-    if (engine == KWS_ENGINE_PFAC)
-        return 1 << TABLE_TRIE;
-    bool with_dfa = engine == KWS_ENGINE_AUTO && source->tables[TABLE_TEXT].size <= MOST_TEXT_FOR_DFA;
-    return 1 << TABLE_LOOKUP | with_dfa << TABLE_DFA;
+    // The entries of a caseless automaton are skeletons. skeletons.cu walks their DFA, or else searches their order.
+    uint32_t tables = engine == KWS_ENGINE_PFAC ? 1 << TABLE_TRIE : 1 << TABLE_LOOKUP;
+    if (dfa_is_affordable(source))
+        return tables | (engine == KWS_ENGINE_AUTO || source->caseless) << TABLE_DFA;
+    return tables | (source->caseless ? 1 << TABLE_ORDER | 1 << TABLE_TEXT : 0);
 }
 
 static kws_status measure_card(gpu_automaton *self, kws_error *error) {
@@ -100,7 +99,7 @@ kws_status run_engine(const gpu_automaton *self, const engine_run &run, cudaStre
         return gpu_fill(run.hits.ranges, 0, run.spans.count * sizeof(hit_range), stream, error);
     if (self->engine == KWS_ENGINE_PFAC)
         return run_pfac(self, run, stream, error);
-    if (!dfa_bytes)
+    if (self->engine == KWS_ENGINE_FILTER || !dfa_bytes)
         return run_filter(self, run, 0, stream, error);
     if (self->engine == KWS_ENGINE_AUTO)
         TRY(run_filter(self, run, dfa_bytes < LARGE_DFA_BYTES ? SMALL_DFA_TOLERANCE : LARGE_DFA_TOLERANCE, stream,

@@ -36,17 +36,24 @@ nvcc_command += ['-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@']
 
 kernels = [
   'ac',
+  'allowed',
   'bits',
   'chains',
   'characters',
   'engines',
   'filter',
+  'floating',
+  'leftmost',
   'lines',
+  'matcher',
+  'matches',
   'outputs',
   'pfac',
   'records',
+  'rules',
   'runtime',
   'scanner',
+  'skeletons',
   'slice',
 ]
 foreach name : kernels

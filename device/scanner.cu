@@ -3,28 +3,12 @@
 
 #include <stdlib.h>
 
-// Scratch takes six bytes for each byte of a slice. Only the part that holds hits is ever touched.
+#include "automaton/matches.h"
+
+// Scratch takes six bytes for each byte of a slice, and up to fourteen with options.
+// Only the part that holds hits is ever touched.
 constexpr int64_t LARGEST_SLICE = (int64_t)3 << 29;
 constexpr int SPANS_A_WARP = 3; // at least, before spans grow: fewer would leave the last ones running alone
-
-kws_status gpu_matcher_new(const matcher *source, kws_engine engine, gpu_matcher **made, kws_error *error) {
-    gpu_matcher *self = *made = (gpu_matcher *)calloc(1, sizeof *self);
-    if (!self)
-        return OUT_OF_MEMORY(error);
-    self->keyword_count = source->keyword_count;
-    kws_status status = gpu_automaton_upload(&self->exact, &source->exact, engine, error);
-    if (status != KWS_OK) {
-        gpu_matcher_free(self);
-        *made = NULL;
-    }
-    return status;
-}
-
-void gpu_matcher_free(gpu_matcher *self) {
-    if (self)
-        gpu_release(&self->exact.memory);
-    free(self);
-}
 
 static kws_status start_scanner(gpu_scanner *self, kws_error *error) {
     self->report.pinned = true;
@@ -57,8 +41,9 @@ kws_status gpu_scanner_new(const gpu_matcher *tables, const kws_scanner_options 
 void gpu_scanner_free(gpu_scanner *self) {
     if (!self)
         return;
-    for (gpu_buffer *memory : {&self->state, &self->report, &self->slice_memory, &self->character_memory,
-                               &self->bit_memory, &self->line_counts, &self->line_offsets})
+    for (gpu_buffer *memory :
+         {&self->state, &self->report, &self->slice_memory, &self->character_memory, &self->bit_memory,
+          &self->mark_memory, &self->rule_memory, &self->line_counts, &self->line_offsets})
         gpu_release(memory);
     for (cudaEvent_t timer : {self->started, self->finished})
         if (timer)
@@ -75,11 +60,30 @@ static uint32_t choose_span_bytes(const gpu_scanner *self, int64_t size) {
     return span_bytes;
 }
 
+static void carve_option_memory(carver &memory, const matcher_shape &shape, const span_set &spans,
+                                option_memory *options) {
+    int64_t positions = (int64_t)spans.count * spans.span_bytes;
+    options->most_spans = spans.count;
+    if (shape.floating_count || shape.allowed_count || shape.match != KWS_MATCH_ALL)
+        memory.take(&options->words, positions);
+    if (shape.floating_count)
+        memory.take(&options->hit_bits, positions / 32);
+    if (shape.allowed_count)
+        memory.take(&options->allowed_ends, spans.count + 1);
+    if (shape.match != KWS_MATCH_ALL) {
+        memory.take(&options->covered, spans.count + 1);
+        memory.take(&options->resumes, spans.count + 1);
+        memory.take(&options->picks, spans.count);
+        memory.take(&options->exits, positions);
+    }
+}
+
 // Sizes the job's slices and finds them memory. On a card that is nearly full, they shrink.
-static kws_status plan_slices(gpu_scanner *self, slice *part, kws_error *error) {
+static kws_status plan_slices(gpu_scanner *self, slice *part, option_memory *options, kws_error *error) {
     span_set &spans = part->run.spans;
     auto carve = [&](carver &memory) {
         carve_engine_run(memory, self->tables->exact.processors, &part->run);
+        carve_option_memory(memory, self->tables->own.shape, spans, options);
         memory.take(&part->first_rows, spans.count + 1);
         memory.take(&part->totals, spans.count + 1);
         memory.take(&part->block_totals, spans.count + 1);
@@ -95,7 +99,57 @@ static kws_status plan_slices(gpu_scanner *self, slice *part, kws_error *error) 
     }
 }
 
-static kws_status scan_slices(gpu_scanner *self, const job_outputs &outputs, kws_error *error) {
+// Runs `step` on each slice, from `part` on, once its candidates are found.
+template <class Step>
+static kws_status for_each_slice(const gpu_scanner *self, slice part, kws_error *error, Step step) {
+    for (span_set &spans = part.run.spans; spans.count; part.first = false) {
+        TRY(prepare_slice(part, self->stream, error));
+        TRY(find_candidates(self->tables, part, self->stream, error));
+        TRY(step(part));
+        spans.origin = spans.start(spans.count);
+        spans.count = MIN(divide_up(MAX(spans.size - spans.origin, 0), spans.span_bytes), spans.count);
+    }
+    return KWS_OK;
+}
+
+static bool is_only_slice(const slice &part) {
+    return part.first && part.run.spans.start(part.run.spans.count) >= part.run.spans.size;
+}
+
+// A floating keyword may start in an earlier slice than its hit, so all slices are marked before any is finished.
+static kws_status mark_slices(gpu_scanner *self, slice part, const scan_job &job, option_memory *options,
+                              kws_error *error) {
+    const span_set &spans = part.run.spans;
+    bool everywhere = self->tables->own.shape.floats_anywhere;
+    size_t size = mark_words(round_up(spans.size - spans.origin + 1, spans.span_bytes)) * sizeof(uint32_t);
+    TRY(gpu_reserve(&self->mark_memory, size, error));
+    TRY(gpu_fill(self->mark_memory.data, everywhere ? 0xff : 0, size, self->stream, error));
+    options->marks = (uint32_t *)self->mark_memory.data;
+    options->first_marked = spans.origin;
+    if (everywhere || is_only_slice(part))
+        return KWS_OK;
+    return for_each_slice(self, part, error, [&](const slice &next) {
+        return mark_floating_starts(self->tables, next, *options, job, self->stream, error);
+    });
+}
+
+static kws_status finish_slice(const gpu_scanner *self, const slice &part, const option_memory &options,
+                               const job_outputs &outputs, kws_error *error) {
+    const gpu_matcher *tables = self->tables;
+    const matcher_shape &shape = tables->own.shape;
+    if (matcher_is_plain(&tables->own, outputs.job->offsets))
+        return sink_chains(part, tables->exact.tables, outputs, self->stream, error);
+    if (shape.floating_count && !shape.floats_anywhere && is_only_slice(part))
+        TRY(mark_floating_starts(tables, part, options, *outputs.job, self->stream, error));
+    if (shape.floating_count)
+        TRY(merge_marks(part, options, self->stream, error));
+    if (shape.allowed_count)
+        TRY(find_allowed(tables, part, options, *outputs.job, self->stream, error));
+    auto sink = shape.match == KWS_MATCH_ALL ? sink_matches : sink_leftmost;
+    return sink(tables, part, options, outputs, self->stream, error);
+}
+
+static kws_status scan_slices(gpu_scanner *self, job_outputs &outputs, kws_error *error) {
     const scan_job &job = *outputs.job;
     slice part = {};
     part.rows = job.rows;
@@ -106,14 +160,18 @@ static kws_status scan_slices(gpu_scanner *self, const job_outputs &outputs, kws
     if (job.offsets == KWS_OFFSETS_CHARS && (job.kind == JOB_EVENTS || job.kind == JOB_BOUNDED))
         TRY(index_characters(&self->character_memory, (const uint8_t *)job.rows.bytes, job.rows.size, &part.characters,
                              self->stream, error));
-    TRY(plan_slices(self, &part, error));
-    const gpu_automaton *exact = &self->tables->exact;
-    for (span_set &spans = part.run.spans; spans.count; part.first = false) {
-        TRY(prepare_slice(part, self->stream, error));
-        TRY(run_engine(exact, part.run, self->stream, error));
-        TRY(sink_chains(part, exact->tables, outputs, self->stream, error));
-        spans.origin = spans.start(spans.count);
-        spans.count = MIN(divide_up(MAX(spans.size - spans.origin, 0), spans.span_bytes), spans.count);
+    option_memory options = {};
+    TRY(plan_slices(self, &part, &options, error));
+    if (self->tables->own.shape.floating_count)
+        TRY(mark_slices(self, part, job, &options, error));
+    auto finish = [&](const slice &next) { return finish_slice(self, next, options, outputs, error); };
+    if (!job.rule)
+        return for_each_slice(self, part, error, finish);
+    outputs.judged.labels = (const int32_t *)self->tables->own.tables[MATCHER_LABELS].data;
+    while (outputs.judged.end_row < job.rows.count) {
+        TRY(open_rule_group(&outputs.judged, job.rule, job.rows.count, &self->rule_memory, self->stream, error));
+        TRY(for_each_slice(self, part, error, finish));
+        TRY(close_rule_group(outputs.judged, job.rows, outputs.bits, self->stream, error));
     }
     return KWS_OK;
 }
@@ -129,7 +187,7 @@ kws_status gpu_scan(gpu_scanner *self, const scan_job *job, int64_t first_event,
     job_outputs outputs = {job, first_event};
     if (self->count_work && !self->timing)
         TRY(mark_time(self, self->started, error));
-    TRY(open_outputs(&outputs, &self->bit_memory, self->tables->keyword_count, self->stream, error));
+    TRY(open_outputs(&outputs, &self->bit_memory, self->tables->own.keyword_count, self->stream, error));
     if (job->rows.count) {
         TRY(scan_slices(self, outputs, error));
         work_counters *counters = self->count_work ? &((scan_state *)self->state.data)->counters : NULL;

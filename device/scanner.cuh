@@ -2,12 +2,7 @@
 #pragma once
 
 #include "device/gpu.h"
-#include "device/sinks.cuh"
-
-struct gpu_matcher {
-    uint32_t keyword_count;
-    gpu_automaton exact;
-};
+#include "device/options.cuh"
 
 struct gpu_scanner {
     const gpu_matcher *tables;
@@ -17,7 +12,7 @@ struct gpu_scanner {
     gpu_buffer state;    // a scan_state
     gpu_buffer report;   // its pinned copy
     work_counters reported;
-    gpu_buffer slice_memory, character_memory, bit_memory, line_counts, line_offsets;
+    gpu_buffer slice_memory, character_memory, bit_memory, mark_memory, rule_memory, line_counts, line_offsets;
     cudaEvent_t started, finished; // around the jobs since the last wait, if work is counted
     bool timing;
 };

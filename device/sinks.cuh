@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/events.cuh"
+#include "device/rules.cuh"
 
 // Writes a hit's events to its row's slots, from `slot` on, as far as there are slots.
 template <class Cursor>
@@ -151,7 +152,8 @@ struct keyword_count_sink : basic_sink {
 struct job_outputs {
     const scan_job *job;
     int64_t first_event;
-    uint32_t *bits; // scratch for JOB_CONTAINS: atomics take whole words, which the caller's bitmap need not be
+    rule_group judged; // if the job has a rule
+    uint32_t *bits;    // scratch for JOB_CONTAINS: atomics take whole words, which the caller's bitmap need not be
 };
 
 // These come before a job's first slice and after its last.
@@ -173,6 +175,8 @@ static kws_status run_sinks(const slice &part, const Source &source, const job_o
         TRY(visit<false>(part, source, refilling_sink{{}, job.bounded}, stream, error));
         return count_run_on_events(part, job.bounded, stream, error);
     case JOB_CONTAINS:
+        if (job.rule)
+            return visit<true>(part, source, rule_sink{{}, outputs.judged}, stream, error);
         return visit<true>(part, source, contains_sink{{}, outputs.bits}, stream, error);
     case JOB_COUNT_BY_ROW:
         return visit<true>(part, source, row_count_sink{{}, job.counts}, stream, error);

@@ -6,13 +6,10 @@
 //   cursor.next()                                gives one as a match, from the last in event order to the first
 #pragma once
 
+#include "automaton/match.h"
 #include "device/slice.cuh"
 
 constexpr uint32_t VISIT_THREADS = 256, VISIT_WARPS = VISIT_THREADS / WARP;
-
-struct match {
-    uint32_t keyword, length;
-};
 
 // A sink overrides what it needs of this. All of a block's threads call open and close, and all of a warp's the rest.
 struct basic_sink {

@@ -30,8 +30,6 @@ enum {
     SECTIONS = SECTION_AUTOMATON + TABLE_COUNT
 };
 
-#define MOST_TEXT_FOR_SAVED_DFA (32 << 20) // past this, the DFA would be most of the file, and seldom used
-
 typedef struct file_header {
     uint8_t magic[DICTIONARY_MAGIC_BYTES];
     uint64_t checksum; // of all that follows it
@@ -58,7 +56,7 @@ static kws_status list_sections(const kws_dictionary *dictionary, matcher *shape
     const automaton *exact = &dictionary->matcher.exact;
     uint32_t saved = 0;
     if (exact->distinct_count)
-        saved = 1 << TABLE_LOOKUP | (exact->tables[TABLE_TEXT].size <= MOST_TEXT_FOR_SAVED_DFA) << TABLE_DFA;
+        saved = 1 << TABLE_LOOKUP | dfa_is_affordable(exact) << TABLE_DFA;
     TRY(dictionary_need(dictionary, saved, error));
     saved |= 1 << TABLE_LINKS | 1 << TABLE_TEXT | 1 << TABLE_ORDER;
     pthread_mutex_t *lock = (pthread_mutex_t *)&dictionary->lock; // another thread may be building another table
@@ -174,6 +172,8 @@ static bool borrow_tables(kws_dictionary *self) {
     memcpy(tables->tables, sections + SECTION_MATCHER, MATCHER_OWN_TABLES * sizeof(table));
     memcpy(tables->exact.tables, sections + SECTION_AUTOMATON, sizeof tables->exact.tables);
     matcher_borrow(tables, self->keywords.label_ids.data);
+    for (table_id id = 0; id < TABLE_COUNT; id++)
+        self->ready |= (uint32_t)(tables->exact.tables[id].data != NULL) << id;
     size_t entries = (size_t)self->keywords.texts.count + self->allowed.texts.count;
     return entries && tables->keyword_count == self->keywords.texts.count &&
            tables->exact.tables[TABLE_LINKS].size == entries * sizeof(entry_link);
@@ -190,6 +190,7 @@ static kws_status read_image(kws_dictionary *self, const char *name, kws_error *
     TRY(keyword_list_index_labels(&self->keywords, error));
     if (borrow_tables(self))
         return KWS_OK;
+    self->ready = 0;
     return compile_lists(&self->matcher, &self->keywords, &self->allowed, header->match, error);
 }
 

@@ -1,6 +1,7 @@
 #include "host/cpu/skeletons.h"
 
 #include "automaton/confirm.h"
+#include "automaton/skeleton_search.h"
 #include "host/cpu/masks.h"
 
 enum {
@@ -38,8 +39,7 @@ static bool is_own_skeleton(const matcher *tables, const uint8_t *text, int64_t 
         for (int64_t end = MIN(at + BLOCK, to); at < end;) {
             uint32_t code;
             at += utf8_decode(text + at, text + size, &code);
-            if (code >= 0x80 && code < UTF8_INVALID &&
-                skeleton_matters(&unicode_data, tables->shape.skeleton, &tables->exact, code))
+            if (code >= 0x80 && code < UTF8_INVALID && skeleton_matters(tables, code))
                 return false;
         }
     }

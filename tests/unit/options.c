@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "automaton/fold.h"
+#include "automaton/rows.h"
 #include "automaton/skeleton.h"
 #include "tests/support/checker.h"
 
@@ -168,6 +169,44 @@ TEST_ON_EACH_DEVICE(matches_that_reach_far) {
     repeat(&covered.text, " ", 40000);
     repeat(&covered.text, "bbb", 1);
     check_one_row(&covered, "an allowed phrase from far back", 1, device);
+}
+
+// Such a dictionary has no DFA, and a rule that tells its keywords apart has room for only some rows at a time.
+Test(gpu, folding_and_rules_with_a_giant_list) {
+    enum {
+        KEYWORDS = 270000,
+        ROWS = 1000
+    };
+    require_gpu();
+    problem giant = {.name = "a giant list"};
+    for (int id = 0; id < KEYWORDS; id++) {
+        char keyword[160];
+        problem_add_keyword(&giant, keyword, snprintf(keyword, sizeof keyword, "é%d-%0124d", id, 0), KWS_NORMALIZE);
+    }
+    for (int row = 0; row < ROWS; row++) {
+        char text[160];
+        int size = snprintf(text, sizeof text, "%sE\u0301%d-%0124d", row % 2 ? "" : "ß", row * 269, row % 3);
+        problem_add_row(&giant, text, size);
+        if (row % 3 == 0)
+            APPEND_ITEM(&giant.events, test_event, row, row * 269, row % 2 ? 0 : 2, size);
+    }
+    rng random = random_new(first_seed());
+    kws_dictionary *dictionary = problem_compile(&giant);
+    subject tested = subject_new(dictionary, &(kws_scanner_options){.device = KWS_DEVICE_CUDA});
+    check_subject(&tested, &giant, &random);
+
+    kws_rule *rule = NULL;
+    MUST(kws_rule_parse(dictionary, "distinct(*) < 300000 and not keyword", &rule, &error));
+    layout laid = layout_new(&giant, KWS_MEMORY_HOST, &random);
+    uint8_t bits[ROWS / 8];
+    MUST(kws_contains(tested.scanner, &laid.rows, rule, bits, &error));
+    for (int row = 0; row < ROWS; row++)
+        cr_assert_eq(bit_at(bits, row), row % 3 != 0, "row %d", row);
+    layout_free(&laid);
+    kws_rule_free(rule);
+    subject_free(&tested);
+    kws_dictionary_free(dictionary);
+    problem_free(&giant);
 }
 
 static size_t skeleton_of(skeleton_kind kind, const uint32_t *codes, uint32_t count, uint8_t *bytes) {

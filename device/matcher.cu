@@ -1,0 +1,54 @@
+// Puts a matcher on the card.
+#include <stdlib.h>
+
+#include "device/gpu.h"
+#include "device/options.cuh"
+
+// Copies the matcher's tables, the steps of its skeletons and then the matcher itself into one allocation.
+static kws_status copy_matcher(gpu_matcher *self, const matcher *source, const buffer &steps, kws_error *error) {
+    uint8_t *copies[MATCHER_TABLES], *placed_steps;
+    matcher *resident;
+    auto carve = [&](carver &memory) {
+        for (int id = 0; id < MATCHER_TABLES; id++)
+            memory.take(&copies[id], source->tables[id].size);
+        memory.take(&placed_steps, steps.size);
+        memory.take(&resident, 1);
+    };
+    TRY(reserve_pieces(&self->memory, carve, error));
+    self->own = {source->keyword_count, self->exact.tables, source->shape};
+    for (int id = 0; id < MATCHER_TABLES; id++) {
+        self->own.tables[id] = {copies[id], source->tables[id].size};
+        TRY(gpu_copy(copies[id], source->tables[id].data, source->tables[id].size, cudaStreamPerThread, error));
+    }
+    self->resident = resident;
+    self->skeleton_steps = steps.size ? (const uint32_t *)placed_steps : NULL;
+    TRY(gpu_copy(placed_steps, steps.data, steps.size, cudaStreamPerThread, error));
+    TRY(gpu_copy(resident, &self->own, sizeof *resident, cudaStreamPerThread, error));
+    return gpu_stream_wait(cudaStreamPerThread, error);
+}
+
+kws_status gpu_matcher_new(const matcher *source, kws_engine engine, gpu_matcher **made, kws_error *error) {
+    gpu_matcher *self = *made = (gpu_matcher *)calloc(1, sizeof *self);
+    if (!self)
+        return OUT_OF_MEMORY(error);
+    buffer steps = {};
+    kws_status status = gpu_automaton_upload(&self->exact, &source->exact, engine, error);
+    if (status == KWS_OK && source->shape.skeleton != SKELETON_NONE && source->exact.distinct_count)
+        status = build_skeleton_steps(source, &steps, error);
+    if (status == KWS_OK)
+        status = copy_matcher(self, source, steps, error);
+    buffer_free(&steps);
+    if (status != KWS_OK) {
+        gpu_matcher_free(self);
+        *made = NULL;
+    }
+    return status;
+}
+
+void gpu_matcher_free(gpu_matcher *self) {
+    if (!self)
+        return;
+    gpu_release(&self->exact.memory);
+    gpu_release(&self->memory);
+    free(self);
+}
