@@ -17,6 +17,9 @@ add_project_arguments(
   '-Wvla',
   language: 'c',
 )
+if get_option('fuzz')
+  add_project_arguments('-DKWS_FUZZ', '-fsanitize=fuzzer-no-link', '-fno-sanitize-recover=all', language: 'c')
+endif
 includes = include_directories('.', 'include')
 
 # Each layer adds to these.

@@ -17,7 +17,12 @@ support_sources = files(
   'support/random.c',
   'support/reading.c',
   'support/results.c',
+  'support/saved.c',
 )
+if get_option('fuzz')
+  subdir('fuzz')
+  subdir_done()
+endif
 unit_sources = support_sources + files(
   'unit/buffer.c',
   'unit/cases.c',

@@ -153,7 +153,8 @@ void output_close(output *self) {
     if (self->is_open && self->descriptor != STDOUT_FILENO)
         close(self->descriptor);
     output_remove_draft(self);
-    self->is_open = self->has_draft = false;
+    self->has_draft = false;
+    self->is_open = false;
     compressor_free(self->compressor);
     self->compressor = NULL;
     buffer_free(&self->packed);

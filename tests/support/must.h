@@ -2,6 +2,7 @@
 #pragma once
 
 #include <criterion/criterion.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "automaton/buffer.h"
@@ -14,10 +15,16 @@
             FAIL_TEST("%s: %s", #call, error.message);                                                                 \
     } while (0)
 
+#ifdef KWS_FUZZ // which runs outside Criterion
+#define REPORT_FAILURE(...) (void)(fprintf(stderr, __VA_ARGS__), fputc('\n', stderr))
+#else
+#define REPORT_FAILURE cr_assert_fail
+#endif
+
 // The assertion never returns; abort tells that to compilers and analysers.
 #define FAIL_TEST(...)                                                                                                 \
     do {                                                                                                               \
-        cr_assert_fail(__VA_ARGS__);                                                                                   \
+        REPORT_FAILURE(__VA_ARGS__);                                                                                   \
         abort();                                                                                                       \
     } while (0)
 

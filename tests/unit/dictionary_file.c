@@ -1,12 +1,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include "host/dictionary.h"
 #include "tests/support/checker.h"
 #include "tests/support/reading.h"
+#include "tests/support/saved.h"
 
 // A file that format version 1 wrote for `sample_dictionary`. It must load in every later release.
 __asm__(".pushsection .rodata\n"
@@ -14,15 +12,6 @@ __asm__(".pushsection .rodata\n"
         "version_1_end:\n"
         ".popsection");
 extern const uint8_t version_1[], version_1_end[];
-
-// Places in the header, as docs/dictionary-file.md gives them.
-enum {
-    AT_CHECKSUM = 8,
-    AT_SIZE = 16,
-    AT_FORMAT = 24,
-    AT_LAYOUT = 32,
-    AT_SECTIONS = 48
-};
 
 static const struct {
     const char *text, *label;
@@ -82,11 +71,6 @@ static uint8_t *sample_bytes(size_t *size) {
     return bytes;
 }
 
-static void sign(uint8_t *bytes, size_t size) {
-    uint64_t checksum = XXH3_64bits(bytes + AT_SIZE, size - AT_SIZE);
-    memcpy(bytes + AT_CHECKSUM, &checksum, sizeof checksum);
-}
-
 TEST_ON_EACH_DEVICE(a_saved_dictionary_gives_the_same_events) {
     enter_scratch_folder();
     kws_dictionary *dictionary = sample_dictionary(), *loaded = NULL, *again = NULL;
@@ -109,7 +93,7 @@ Test(dictionary_file, from_another_release_is_rebuilt) {
     size_t size;
     uint8_t *bytes = sample_bytes(&size);
     bytes[AT_LAYOUT]++;
-    sign(bytes, size);
+    sign_dictionary(bytes, size);
     MUST(kws_dictionary_from_bytes(bytes, size, &loaded, &error));
     cr_assert(loaded->matcher.owns_tables, "stale tables were used");
     free(bytes);
@@ -151,7 +135,7 @@ Test(dictionary_file, is_refused_when_cut_or_damaged) {
         bytes[at] ^= 1 << at % 8;
     }
     bytes[AT_FORMAT]++;
-    sign(bytes, size);
+    sign_dictionary(bytes, size);
     check_refusal(bytes, size, "format version 2");
     free(bytes);
 }
@@ -163,9 +147,9 @@ Test(dictionary_file, keywords_are_checked_before_use) {
     uint64_t first_table;
     memcpy(&first_table, bytes + AT_SECTIONS + 16 * 12, sizeof first_table);
     bytes[AT_LAYOUT]++;
-    for (size_t at = AT_SIZE; at < first_table; at++) {
+    for (size_t at = AT_FORMAT; at < first_table; at++) {
         bytes[at] ^= 0x88;
-        sign(bytes, size);
+        sign_dictionary(bytes, size);
         kws_dictionary *loaded = NULL;
         kws_status status = kws_dictionary_from_bytes(bytes, size, &loaded, NULL);
         cr_assert(status == KWS_OK || status == KWS_ERROR_FORMAT);
