@@ -102,7 +102,7 @@ WALK record_fault csv_walk(const record_format *format, record_walk *walk, field
         if (last && !found && value.kind == FIELD_PLAIN) {
             if (column == 0 && csv_is_blank(text->bytes, value.start, value.end))
                 fault = FAULT_BLANK;
-            if (value.size && mark < text->size && text->bytes[mark - 1] == '\r')
+            while (value.size && text->bytes[value.end - 1] == '\r') // text mode on Windows makes CRLF into CRCRLF
                 value.size = --value.end - value.start;
         }
         uint32_t role = format->common_role | (column < format->role_count ? format->roles[column] : 0);

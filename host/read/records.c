@@ -140,13 +140,13 @@ kws_status records_begin(record_index *self, const input *source, const input_ba
 }
 
 void records_end(const record_index *self, input *source) {
-    if (!source->format.paths || !self->count)
+    if (!source->format.paths)
         return;
     const uint8_t *seen = self->work->seen.data;
     pthread_mutex_lock(&source->lock);
     for (int32_t state = 0; state < source->format.role_count; state++)
         ((uint8_t *)source->seen.data)[state] |= seen[state];
-    source->has_records = true;
+    source->has_records |= self->count > 0;
     pthread_mutex_unlock(&source->lock);
 }
 
