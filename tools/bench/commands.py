@@ -2,6 +2,7 @@
 """Times whole commands that count matching lines: kwscan, ripgrep, ugrep and GNU grep, compiling included."""
 
 import argparse
+import math
 import os
 import shutil
 import statistics
@@ -14,6 +15,7 @@ from pathlib import Path
 from records import Record, append_records, read_tsv
 
 JOBS = {"grep": [], "grep-iw": ["-i", "-w"]}
+SHORTEST_TIMEOUT = 0.1
 GREP = ["-a", "-F", "-c"]
 KWSCAN = ["grep", "-c", "--list-format", "raw", "--from", "lines"]
 OURS = {"kwscan": KWSCAN, "kwscan-cpu": [*KWSCAN, "--device", "cpu"], "kwscan-cuda": [*KWSCAN, "--device", "cuda"]}
@@ -51,15 +53,16 @@ def run_once(command: list[str], locale: str, timeout: float) -> tuple[float, in
     return seconds, int(done.stdout or 0)
 
 
-def time_command(record: Record, command: list[str], options: argparse.Namespace) -> None:
+def time_command(record: Record, command: list[str], timeout: float, options: argparse.Namespace) -> None:
     locale = "C.UTF-8" if JOBS[record.job] else "C"  # GNU grep is faster on bytes, but folds only ASCII there
     times: list[float] = []
     try:
         while len(times) < options.runs and sum(times) < options.patience:
-            seconds, record.total = run_once(command, locale, options.timeout)
+            seconds, record.total = run_once(command, locale, timeout)
             times.append(seconds)
     except TimeoutError:
-        record.check, times = "timeout", [options.timeout]
+        if not times:
+            record.check, times = "timeout", [timeout]
     except ChildProcessError as error:
         print(f"commands: {record.workload}, {record.engine}: {error}", file=sys.stderr)
         record.check = "FAILED"
@@ -83,14 +86,27 @@ def cell(record: Record) -> str:
     return {"timeout": ">", "differs": "~"}.get(record.check, "") + f"{record.seconds * 1e3:.1f}"
 
 
+def fastest_peer(records: list[Record]) -> float:
+    """In seconds. If every peer was stopped, it is less than the true time."""
+    return min((record.seconds for record in records if record.engine in PEERS and not record.void), default=math.inf)
+
+
+def lead(records: list[Record]) -> float:
+    """How many times faster the first tool is than the fastest peer."""
+    return math.nan if records[0].void else fastest_peer(records) / records[0].seconds
+
+
 def compare(name: str, keywords: Path, text: Path, job: str, options: argparse.Namespace) -> list[Record]:
-    records = []
+    records: list[Record] = []
     for tool in options.tools:
         program = [options.kwscan, *OURS[tool]] if tool in OURS else PEERS[tool]
+        beaten = math.inf if tool in OURS else max(options.race * fastest_peer(records), SHORTEST_TIMEOUT)
         records.append(Record(name, "command", job, tool, "unchecked", bytes=text.stat().st_size))
-        time_command(records[-1], [*program, *JOBS[job], "-f", str(keywords), str(text)], options)
+        command = [*program, *JOBS[job], "-f", str(keywords), str(text)]
+        time_command(records[-1], command, min(options.timeout, beaten), options)
     judge(records)
-    print(f"{name:20} {job:8} {records[0].total:>10}", *(f"{cell(record):>11}" for record in records), flush=True)
+    cells = (f"{cell(record):>11}" for record in records)
+    print(f"{name:20} {job:8} {records[0].total:>10}", *cells, f"{lead(records):6.2f}", flush=True)
     return records
 
 
@@ -106,6 +122,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--runs", type=int, default=5, help="the median is of this many")
     parser.add_argument("--patience", type=float, default=2, help="stop repeating after this many seconds")
     parser.add_argument("--timeout", type=float, default=30, help="seconds before a command is stopped")
+    parser.add_argument("--race", type=float, default=1.2, help="stop a peer at this multiple of the best peer's time")
     parser.add_argument("--out", type=Path, help="append every measurement to this TSV file")
     options = parser.parse_intermixed_args()
     options.tools, options.jobs = options.tools.split(","), options.jobs.split(",")
@@ -118,8 +135,9 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> int:
     options = parse_options()
-    print(f"{'milliseconds':20} {'job':8} {'lines':>10}", *(f"{tool:>11}" for tool in options.tools))
+    print(f"{'milliseconds':20} {'job':8} {'lines':>10}", *(f"{tool:>11}" for tool in options.tools), f"{'lead':>6}")
     faulty = False
+    leads: dict[str, list[float]] = {job: [] for job in options.jobs}
     with tempfile.TemporaryDirectory() as scratch:
         text = Path(scratch, "text")
         for name in options.workloads or options.table:
@@ -128,8 +146,11 @@ def main() -> int:
             for job in options.jobs:
                 records = compare(f"{options.size}/{name}", keywords, text, job, options)
                 faulty |= any(r.check == "WRONG" or (r.engine in OURS and r.check == "FAILED") for r in records)
+                leads[job].append(lead(records))
                 if options.out:
                     append_records(options.out, records)
+    for job, ratios in leads.items():
+        print(f"{job}: the lead's geometric mean is {statistics.geometric_mean(ratios):.2f}, and its least {min(ratios):.2f}")
     return int(faulty)
 
 
