@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,13 +35,14 @@ static const char *slash_after(const char *folder) {
 
 static kws_status add_folder(file_list *self, const char *folder, int name_at, kws_error *error);
 
-static kws_status add_entry(file_list *self, const char *folder, const char *name, int name_at, kws_error *error) {
+static kws_status add_entry(file_list *self, int descriptor, const char *folder, const char *name, int name_at,
+                            kws_error *error) {
     char *path;
     bool looks_like_stdin = !*folder && strcmp(name, "-") == 0;
     if (asprintf(&path, "%s%s%s", looks_like_stdin ? "./" : folder, slash_after(folder), name) < 0)
         return OUT_OF_MEMORY(error);
     struct stat facts;
-    int failure = lstat(path, &facts) == 0 ? 0 : errno;
+    int failure = fstatat(descriptor, name, &facts, AT_SYMLINK_NOFOLLOW) == 0 ? 0 : errno;
     kws_status status = KWS_OK;
     if (failure || S_ISREG(facts.st_mode))
         status = add_file(self, path, name_at, &facts, failure, error);
@@ -52,17 +54,18 @@ static kws_status add_entry(file_list *self, const char *folder, const char *nam
 
 static kws_status add_folder(file_list *self, const char *folder, int name_at, kws_error *error) {
     const char *path = *folder ? folder : ".";
-    struct dirent **entries;
-    int count = scandir(path, &entries, is_wanted, by_name);
-    if (count < 0)
-        return add_file(self, path, 0, NULL, errno ? errno : EIO, error);
-    kws_status status = KWS_OK;
+    struct dirent **entries = NULL;
+    int descriptor = open(path, O_PATH | O_CLOEXEC);
+    int count = descriptor < 0 ? -1 : scandir(path, &entries, is_wanted, by_name);
+    kws_status status = count < 0 ? add_file(self, path, 0, NULL, errno ? errno : EIO, error) : KWS_OK;
     for (int i = 0; i < count; i++) {
         if (status == KWS_OK)
-            status = add_entry(self, folder, entries[i]->d_name, name_at, error);
+            status = add_entry(self, descriptor, folder, entries[i]->d_name, name_at, error);
         free(entries[i]);
     }
     free(entries);
+    if (descriptor >= 0)
+        close(descriptor);
     return status;
 }
 

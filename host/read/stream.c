@@ -11,6 +11,7 @@
 enum {
     REFILL_BYTES = 128 << 10,
     MAGIC_BYTES = 4,
+    PEEK_BYTES = 16 << 10, // one read then does for a small file
     STOP_CHECK_MS = 50,
     PIPE_BYTES = 1 << 20
 };
@@ -63,8 +64,9 @@ static kws_status read_stored(text_stream *self, char *to, size_t room, int pati
             continue;
         if (size < 0)
             return system_failure(error);
-        self->stored_ended = size == 0;
         self->stored_bytes += size;
+        bool at_known_end = (size_t)size < room && self->file_start + self->stored_bytes == self->file_size;
+        self->stored_ended = size == 0 || at_known_end;
         *got = (size_t)size;
         break;
     }
@@ -134,10 +136,10 @@ kws_status stream_read(text_stream *self, char *to, size_t room, int patience, s
 }
 
 // Reads enough to see a magic number. None holds a line feed, so a short first line from a pipe isn't kept waiting.
-static kws_status peek(text_stream *self, backlog *log, stage source, kws_error *error) {
+static kws_status peek(text_stream *self, backlog *log, stage source, size_t size, kws_error *error) {
     size_t got;
     do
-        TRY(refill(self, log, source, MAGIC_BYTES, WAIT_FOREVER, &got, error));
+        TRY(refill(self, log, source, size, WAIT_FOREVER, &got, error));
     while (got && log->bytes.size < MAGIC_BYTES && !memchr(log->bytes.data, '\n', log->bytes.size));
     return KWS_OK;
 }
@@ -190,11 +192,11 @@ static kws_status open_descriptor(text_stream *self, const char *path, kws_error
 kws_status stream_open(text_stream *self, const char *path, const char *encoding, bool verbatim, kws_error *error) {
     *self = (text_stream){.file_size = -1, .encoding = encoding};
     TRY(open_descriptor(self, path, error));
-    TRY(peek(self, &self->stored, read_stored, error));
+    TRY(peek(self, &self->stored, read_stored, PEEK_BYTES, error));
     compression kind = verbatim ? COMPRESSION_NONE : compression_in(self->stored.bytes.data, self->stored.bytes.size);
     if (kind != COMPRESSION_NONE)
         TRY(decompressor_new(kind, &self->decompressor, error));
-    TRY(peek(self, &self->plain, read_plain, error));
+    TRY(peek(self, &self->plain, read_plain, MAGIC_BYTES, error));
     if (!verbatim)
         take_mark(self);
     return open_recoder(self, error);

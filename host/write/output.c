@@ -13,6 +13,7 @@
 
 enum {
     COMPRESS_STEP = 1 << 20, // bounds the compressed bytes that wait in memory
+    GATHERED_BYTES = 1 << 15,
     DRAFT_ATTEMPTS = 100
 };
 
@@ -79,7 +80,7 @@ kws_status output_open(output *self, const char *path, int threads, kws_error *e
     return compressor_new(kind, threads ? threads : usable_threads(), &self->compressor, error);
 }
 
-static kws_status store(output *self, const char *bytes, size_t size, kws_error *error) {
+static kws_status write_all(output *self, const char *bytes, size_t size, kws_error *error) {
     while (size > 0) {
         ssize_t written = write(self->descriptor, bytes, size);
         if (written < 0 && errno == EINTR)
@@ -92,6 +93,20 @@ static kws_status store(output *self, const char *bytes, size_t size, kws_error 
         self->stored += written;
     }
     return KWS_OK;
+}
+
+kws_status output_flush(output *self, kws_error *error) {
+    size_t size = self->waiting.size;
+    self->waiting.size = 0;
+    return write_all(self, self->waiting.data, size, error);
+}
+
+static kws_status store(output *self, const char *bytes, size_t size, kws_error *error) {
+    if (self->waiting.size + size > GATHERED_BYTES)
+        TRY(output_flush(self, error));
+    if (size < GATHERED_BYTES && (self->gathers || self->has_draft))
+        return buffer_append(&self->waiting, bytes, size, error);
+    return write_all(self, bytes, size, error);
 }
 
 static kws_status store_packed(output *self, const char *bytes, size_t size, bool last, kws_error *error) {
@@ -132,6 +147,7 @@ kws_status output_finish(output *self, kws_error *error) {
         return KWS_OK;
     if (self->compressor)
         TRY(store_packed(self, NULL, 0, true, error));
+    TRY(output_flush(self, error));
     self->is_open = false;
     // A network file system may report a full disk only now.
     return self->descriptor != STDOUT_FILENO && close(self->descriptor) != 0 ? system_failure(self, error) : KWS_OK;
@@ -150,6 +166,8 @@ void output_remove_draft(output *self) {
 }
 
 void output_close(output *self) {
+    if (self->is_open && !self->has_draft) // a run that failed still gives what came before the failure
+        (void)output_flush(self, NULL);
     if (self->is_open && self->descriptor != STDOUT_FILENO)
         close(self->descriptor);
     output_remove_draft(self);
@@ -158,4 +176,5 @@ void output_close(output *self) {
     compressor_free(self->compressor);
     self->compressor = NULL;
     buffer_free(&self->packed);
+    buffer_free(&self->waiting);
 }

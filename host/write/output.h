@@ -11,13 +11,14 @@ typedef struct output {
     bool is_open;
     bool is_file; // a regular file, not a pipe or a device
     bool is_terminal;
+    bool gathers; // set this to let small writes wait for each other
     int64_t size; // of what it was given, before compression
 
     int descriptor;
     int64_t stored;
     bool mid_line, wants_new_line;
     compressor *compressor;
-    buffer packed;
+    buffer packed, waiting;
     atomic_bool has_draft;
     char name[PATH_MAX], target[PATH_MAX], draft[PATH_MAX];
 } output;
@@ -26,6 +27,8 @@ typedef struct output {
 // 0 as many as the process may use.
 kws_status output_open(output *self, const char *path, int threads, kws_error *error);
 kws_status output_write(output *self, const void *bytes, size_t size, kws_error *error);
+// Writes out what has been gathered.
+kws_status output_flush(output *self, kws_error *error);
 
 // Makes the next write, if there is one, start on a line of its own.
 void output_separate(output *self);

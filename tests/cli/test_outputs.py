@@ -207,3 +207,19 @@ def test_progress_shows_on_a_terminal_and_is_wiped():
     process.communicate()
     text = read_terminal(ours)
     assert b" MB/s" in text and text.endswith(b"\r\33[K")
+
+
+@pytest.mark.parametrize("command", ["grep", "redact"])
+def test_an_output_of_records_has_the_one_format_that_it_is_named_for(command):
+    save("a.csv", "id,text\n1,cat\n")
+    save("a.jsonl", '["cat"]\n')
+    for source, name in (("a.csv", "x.jsonl"), ("a.jsonl", "x.csv.gz"), ("a.csv", "x.arrow")):
+        assert "records are not converted" in refusal(command, "-e", "cat", source, "--out", name)
+    assert "JSONL cannot share an output with CSV" in refusal(command, "-e", "cat", "a.csv", "a.jsonl", "--out", "x")
+    assert files() == ["a.csv", "a.jsonl"]
+    run(command, "-e", "cat", "--from", "lines", "a.jsonl", "--out", "x.jsonl")
+
+
+def test_errors_keep_their_place_among_results():
+    process = start("grep", "-ce", "a", save("one", "a\n"), "lost", save("two", "b\n"), stderr=subprocess.STDOUT)
+    assert process.communicate()[0] == b"one:1\nkwscan: lost: No such file or directory\ntwo:0\n"

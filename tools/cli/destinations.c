@@ -13,8 +13,8 @@
 typedef struct identity {
     dev_t device;
     ino_t inode;
-    bool is_output;
-    char name[];
+    const char *name;
+    char path[]; // for messages; `name` is its end
 } identity;
 
 static int compare_identities(const void *left, const void *right) {
@@ -26,29 +26,31 @@ static int compare_identities(const void *left, const void *right) {
     return strcmp(a->name, b->name);
 }
 
-// Adds a file to the tree `seen`. An output, which has a `path`, must be new to it.
+// Adds an output to the tree `seen`, to which it must be new.
 static kws_status note_file(void **seen, const struct stat *facts, const char *name, const char *path,
                             kws_error *error) {
-    identity *added = malloc(sizeof *added + strlen(name) + 1);
+    size_t length = strlen(path);
+    identity *added = malloc(sizeof *added + length + 1);
     if (!added)
         return OUT_OF_MEMORY(error);
-    *added = (identity){facts->st_dev, facts->st_ino, path != NULL};
-    memcpy(added->name, name, strlen(name) + 1);
+    *added = (identity){facts->st_dev, facts->st_ino, added->path + length - strlen(name)};
+    memcpy(added->path, path, length + 1);
     identity *const *found = tsearch(added, seen, compare_identities);
     if (found && *found == added)
         return KWS_OK;
     free(added);
-    if (!found)
-        return OUT_OF_MEMORY(error);
-    if (!path)
-        return KWS_OK;
-    return FAIL(error, KWS_ERROR_ARGUMENT, "%s: %s", path,
-                (*found)->is_output ? "two outputs would go to this file" : "the output would overwrite an input");
+    return found ? FAIL(error, KWS_ERROR_ARGUMENT, "%s: two outputs would go to this file", path)
+                 : OUT_OF_MEMORY(error);
 }
 
-static kws_status note_list(void **seen, const char *path, kws_error *error) {
+static kws_status check_input(void **seen, dev_t device, ino_t inode, kws_error *error) {
+    identity *const *found = tfind(&(identity){device, inode, ""}, seen, compare_identities);
+    return found ? FAIL(error, KWS_ERROR_ARGUMENT, "%s: the output would overwrite an input", (*found)->path) : KWS_OK;
+}
+
+static kws_status check_list(void **seen, const char *path, kws_error *error) {
     struct stat facts;
-    return stat(path, &facts) == 0 ? note_file(seen, &facts, "", NULL, error) : KWS_OK;
+    return stat(path, &facts) == 0 ? check_input(seen, facts.st_dev, facts.st_ino, error) : KWS_OK;
 }
 
 static kws_status note_output(void **seen, const char *path, kws_error *error) {
@@ -70,25 +72,24 @@ static kws_status note_output(void **seen, const char *path, kws_error *error) {
     return note_file(seen, &facts, name, path, error);
 }
 
-static kws_status note_inputs(void **seen, const options *given, const file_list *files, kws_error *error) {
+static kws_status check_inputs(void **seen, const options *given, const file_list *files, kws_error *error) {
     for (size_t i = 0; i < file_count(files); i++) {
         const listed_file *file = file_at(files, i);
         if (file->size >= 0)
-            TRY(note_file(seen, &(struct stat){.st_dev = file->device, .st_ino = file->inode}, "", NULL, error));
+            TRY(check_input(seen, file->device, file->inode, error));
     }
     const keyword_source *sources = given->sources.data;
     for (size_t i = 0; i < given->sources.size / sizeof *sources; i++) {
         if (sources[i].is_path)
-            TRY(note_list(seen, sources[i].text, error));
+            TRY(check_list(seen, sources[i].text, error));
     }
     for (size_t i = 0; i < text_count(&given->allow); i++)
-        TRY(note_list(seen, text_at(&given->allow, i), error));
+        TRY(check_list(seen, text_at(&given->allow, i), error));
     return KWS_OK;
 }
 
-static kws_status note_all(void **seen, const options *given, const file_list *files, const char *extension,
+static kws_status check_all(void **seen, const options *given, const file_list *files, const char *extension,
                            kws_error *error) {
-    TRY(note_inputs(seen, given, files, error));
     TRY(note_output(seen, given->out || given->out_dir || given->quiet ? given->out : "-", error));
     TRY(note_output(seen, given->rest, error));
     TRY(note_output(seen, given->bad_records, error));
@@ -99,7 +100,7 @@ static kws_status note_all(void **seen, const options *given, const file_list *f
         TRY(name_in_folder(given->out_dir, file_at(files, i), extension, path, error));
         TRY(note_output(seen, path, error));
     }
-    return KWS_OK;
+    return check_inputs(seen, given, files, error);
 }
 
 static void drop_own_output(file_list *files) {
@@ -135,7 +136,7 @@ kws_status check_destinations(const options *given, file_list *files, const char
     TRY(check_extension(given->bad_records, error));
     drop_own_output(files);
     void *seen = NULL;
-    kws_status status = note_all(&seen, given, files, extension, error);
+    kws_status status = check_all(&seen, given, files, extension, error);
     tdestroy(seen, free);
     return status;
 }

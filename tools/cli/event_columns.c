@@ -1,101 +1,133 @@
-// Events as Arrow columns. They are gathered a few hundred at a time, so that the writer works column by column.
+// Events as Arrow columns. Record batches must not depend on how the input was cut, so only whoever is committing can
+// fill them. Each worker parks its events, with what they need of the chunk's text, as its output.
 #include <stdlib.h>
 
 #include "host/dictionary.h"
-#include "host/outlet.h"
 #include "host/write/text.h"
 #include "tools/cli/event_table.h"
 
 enum {
-    GATHERED = 512
+    GATHERED = 256, // events that go to the writer at once, so that it works column by column
+    TEXTS = 3
 };
+
+static const event_column text_columns[TEXTS] = {EVENT_COLUMN, EVENT_KEY, EVENT_MATCH};
+
+// If a record's texts are needed, there follow TEXTS times an int32_t size, which is -1 for null, and the bytes.
+typedef struct parked_event {
+    int64_t line, row;
+    int32_t start, end, keyword_id, overflow;
+} parked_event;
 
 struct event_columns {
     cell cells[EVENT_COLUMNS][GATHERED];
 };
 
-// Gathers what depends on the row for the events from `first` on, and gives how many it took. It stops at a new row if
-// that would end the life of the texts that it has.
-static kws_status gather_rows(event_columns *self, event_cells *from, const kws_events *events, int64_t first,
-                              int *count, kws_error *error) {
-    const event_table *plan = from->table;
-    bool has_fields = plan->needs_fields && !from->chunk->records->rows_are_records;
-    int most = MIN(events->count - first, GATHERED), taken = 0;
-    while (taken < most && !(taken && has_fields)) {
-        int64_t row = events->row[first + taken];
-        if (row != from->row)
-            TRY(enter_row(from, row, error));
-        int64_t line = from->cells[EVENT_LINE].value, record = from->cells[EVENT_ROW].value;
-        for (; taken < most && events->row[first + taken] == row; taken++) {
-            self->cells[EVENT_LINE][taken].value = line;
-            self->cells[EVENT_ROW][taken].value = record;
-            if (!plan->match_is_keyword)
-                self->cells[EVENT_MATCH][taken] =
-                    match_of(from, events->start[first + taken], events->end[first + taken]);
-        }
+static bool parks_texts(const event_table *plan, const input_facts *facts) {
+    return !plan->match_is_keyword || (plan->needs_fields && has_columns(facts));
+}
+
+static kws_status park_texts(buffer *out, const cell *cells, kws_error *error) {
+    for (int i = 0; i < TEXTS; i++) {
+        cell text = cells[text_columns[i]];
+        size_t needed = out->size + sizeof(int32_t) + text.value + sizeof(parked_event);
+        if (needed > out->capacity)
+            TRY(buffer_reserve(out, needed, error));
+        char *to = put_text(buffer_end(out), (char *)&(int32_t){text.bytes ? text.value : -1}, sizeof(int32_t));
+        buffer_end_at(out, text.bytes ? put_text(to, text.bytes, text.value) : to);
     }
-    *count = taken;
     return KWS_OK;
 }
 
-static void gather_numbers(cell *to, const int32_t *numbers, int count) {
-    for (int i = 0; i < count; i++)
-        to[i].value = numbers[i];
+kws_status park_events(event_cells *from, const kws_events *events, kws_error *error) {
+    buffer *out = &from->chunk->out[STREAM_MAIN];
+    cell *cells = from->cells;
+    bool with_texts = parks_texts(from->table, from->chunk->source->facts);
+    for (int64_t i = 0; i < events->count; i++) {
+        if (events->row[i] != from->row)
+            TRY(enter_row(from, events->row[i], error));
+        if (out->size + sizeof(parked_event) > out->capacity || i % GATHERED == 0) {
+            TRY(chunk_relieve(from->chunk, error));
+            TRY(buffer_reserve(out, out->size + sizeof(parked_event), error));
+        }
+        parked_event event = {cells[EVENT_LINE].value, cells[EVENT_ROW].value, events->start[i],
+                              events->end[i],          events->keyword_id[i],  cells[EVENT_OVERFLOW].value};
+        buffer_end_at(out, put_text(buffer_end(out), (char *)&event, sizeof event));
+        if (!from->table->match_is_keyword)
+            cells[EVENT_MATCH] = match_of(from, event.start, event.end);
+        if (with_texts)
+            TRY(park_texts(out, cells, error));
+    }
+    return KWS_OK;
 }
 
-static void gather_strings(cell *to, const string_store *store, const int32_t *ids, int count, int unwanted_end) {
+// Gives the end of what it took.
+static const char *gather_event(event_columns *self, int place, const char *parked, bool with_texts) {
+    parked_event event;
+    memcpy(&event, parked, sizeof event);
+    parked += sizeof event;
+    self->cells[EVENT_LINE][place].value = event.line;
+    self->cells[EVENT_ROW][place].value = event.row;
+    self->cells[EVENT_START][place].value = event.start;
+    self->cells[EVENT_END][place].value = event.end;
+    self->cells[EVENT_KEYWORD_ID][place].value = event.keyword_id;
+    self->cells[EVENT_OVERFLOW][place].value = event.overflow;
+    for (int i = 0; with_texts && i < TEXTS; i++) {
+        int32_t size;
+        memcpy(&size, parked, sizeof size);
+        parked += sizeof size;
+        self->cells[text_columns[i]][place] = size < 0 ? (cell){0} : (cell){parked, size};
+        parked += MAX(size, 0);
+    }
+    return parked;
+}
+
+static cell string_at(const string_store *store, int64_t id, int unwanted_end) {
     const uint64_t *offsets = store->offsets.data;
-    const char *bytes = store->bytes.data;
-    for (int i = 0; i < count; i++)
-        to[i] = (cell){bytes + offsets[ids[i]], offsets[ids[i] + 1] - offsets[ids[i]] - unwanted_end};
+    return (cell){(const char *)store->bytes.data + offsets[id], offsets[id + 1] - offsets[id] - unwanted_end};
 }
 
-static column_cells gather_labels(cell *to, const keyword_list *keywords, const int32_t *keyword_ids, int count) {
-    bool repeats = keywords->labels.count == 1;
-    int32_t ids[GATHERED];
-    count = repeats ? 1 : count;
+static column_cells gather_keywords(event_columns *self, const keyword_list *keywords, int count) {
+    cell *to = self->cells[EVENT_KEYWORD];
     for (int i = 0; i < count; i++)
-        ids[i] = ((const int32_t *)keywords->label_ids.data)[keyword_ids[i]];
-    gather_strings(to, &keywords->labels, ids, count, 1);
+        to[i] = string_at(&keywords->texts, self->cells[EVENT_KEYWORD_ID][i].value, 0);
+    return (column_cells){to, false, buffer_end(&keywords->texts.bytes)};
+}
+
+static column_cells gather_labels(event_columns *self, const keyword_list *keywords, int count) {
+    cell *to = self->cells[EVENT_LABEL];
+    const int32_t *label_ids = keywords->label_ids.data;
+    bool repeats = keywords->labels.count == 1;
+    for (int i = 0; i < (repeats ? 1 : count); i++)
+        to[i] = string_at(&keywords->labels, label_ids[self->cells[EVENT_KEYWORD_ID][i].value], 1);
     return (column_cells){to, repeats, buffer_end(&keywords->labels.bytes)};
 }
 
-static kws_status pass_on(event_columns *self, const event_cells *from, const kws_events *events, arrow_writer *to,
-                          kws_error *error) {
-    const event_table *plan = from->table;
-    const keyword_list *keywords = &plan->dictionary->keywords;
-    int count = events->count;
-    column_cells all[EVENT_COLUMNS], chosen[MAX_COLUMNS];
-    for (int i = 0; i < EVENT_COLUMNS; i++) {
-        bool repeats = i == EVENT_FILE || i == EVENT_COLUMN || i == EVENT_KEY || i == EVENT_OVERFLOW;
-        all[i] = (column_cells){.cells = repeats ? &from->cells[i] : self->cells[i], .repeats = repeats};
-    }
-    gather_numbers(self->cells[EVENT_START], events->start, count);
-    gather_numbers(self->cells[EVENT_END], events->end, count);
-    gather_numbers(self->cells[EVENT_KEYWORD_ID], events->keyword_id, count);
-    gather_strings(self->cells[EVENT_KEYWORD], &keywords->texts, events->keyword_id, count, 0);
-    all[EVENT_KEYWORD].readable_end = buffer_end(&keywords->texts.bytes);
-    all[EVENT_LABEL] = gather_labels(self->cells[EVENT_LABEL], keywords, events->keyword_id, count);
-    if (plan->match_is_keyword)
-        all[EVENT_MATCH] = all[EVENT_KEYWORD];
-    else if (from->chunk->records->rows_are_records)
-        all[EVENT_MATCH].readable_end = from->chunk->text + from->chunk->size;
-    for (int i = 0; i < plan->columns.layout.count; i++)
-        chosen[i] = all[plan->columns.sources[i]];
-    return arrow_add(to, chosen, count, error);
-}
-
-kws_status write_event_columns(event_columns **state, event_cells *cells, const kws_events *events, arrow_writer *to,
-                               kws_error *error) {
+kws_status add_parked_events(event_columns **state, const event_table *plan, const input_facts *facts, text_span parked,
+                             arrow_writer *to, kws_error *error) {
     event_columns *self = *state ? *state : (*state = malloc(sizeof *self));
     if (!self)
         return OUT_OF_MEMORY(error);
-    for (int64_t first = 0; first < events->count;) {
-        int count;
-        TRY(gather_rows(self, cells, events, first, &count, error));
-        const kws_events part = slice_events(events, first, count);
-        TRY(pass_on(self, cells, &part, to, error));
-        first += count;
+    const char *at = parked.bytes, *end = at + parked.size;
+    const cell file = {facts->name, strlen(facts->name)}, null = {0};
+    bool with_texts = parks_texts(plan, facts);
+    column_cells all[EVENT_COLUMNS], chosen[MAX_COLUMNS];
+    for (int i = 0; i < EVENT_COLUMNS; i++)
+        all[i] = (column_cells){.cells = self->cells[i], .readable_end = end};
+    all[EVENT_FILE] = (column_cells){.cells = &file, .repeats = true};
+    if (!with_texts)
+        all[EVENT_COLUMN] = all[EVENT_KEY] = (column_cells){.cells = &null, .repeats = true};
+    while (at < end) {
+        int count = 0;
+        for (; count < GATHERED && at < end; count++)
+            at = gather_event(self, count, at, with_texts);
+        all[EVENT_KEYWORD] = gather_keywords(self, &plan->dictionary->keywords, count);
+        all[EVENT_LABEL] = gather_labels(self, &plan->dictionary->keywords, count);
+        if (plan->match_is_keyword)
+            all[EVENT_MATCH] = all[EVENT_KEYWORD];
+        for (int i = 0; i < plan->columns.layout.count; i++)
+            chosen[i] = all[plan->columns.sources[i]];
+        TRY(arrow_add(to, chosen, count, error));
     }
     return KWS_OK;
 }

@@ -45,12 +45,14 @@ cell match_of(event_cells *self, int32_t start, int32_t end);
 // Sets the match too, as if it were the keyword.
 void set_keyword(event_cells *self, int32_t keyword_id);
 
-// The writers have state for one thread, which is made on first use. They take events in order, with their
-// EVENT_OVERFLOW set in `cells`.
+// These two take events in order, with their EVENT_OVERFLOW set in `cells`, and add them to the chunk's output.
+// The state is one thread's, and is made on first use.
 typedef struct event_lines event_lines;
 kws_status write_event_lines(event_lines **state, event_cells *cells, const kws_events *events, kws_error *error);
+kws_status park_events(event_cells *cells, const kws_events *events, kws_error *error);
 void event_lines_free(event_lines *self);
 
-typedef struct event_columns event_columns; // released with free()
-kws_status write_event_columns(event_columns **state, event_cells *cells, const kws_events *events, arrow_writer *to,
-                               kws_error *error);
+// Takes the output of park_events, in order. The state is made on first use, and released with free().
+typedef struct event_columns event_columns;
+kws_status add_parked_events(event_columns **state, const event_table *plan, const input_facts *facts, text_span parked,
+                             arrow_writer *to, kws_error *error);

@@ -6,11 +6,15 @@
 #include "tools/cli/keywords.h"
 #include "tools/cli/session.h"
 
+typedef struct finding {
+    event_table table;
+    event_columns *columns;
+} finding;
+
 typedef struct finder {
     const session *session;
     event_cells cells;
     event_lines *lines;
-    event_columns *columns;
 
     // For --max-events. A row's events are held until it is known whether it has more.
     event_list held;
@@ -26,8 +30,7 @@ static kws_status write_events(void *context, const kws_events *events, kws_erro
     chunk->tally->events += events->count;
     if (self->session->layout->format != TABLE_AS_ARROW)
         return write_event_lines(&self->lines, &self->cells, events, error);
-    TRY(chunk_take_turn(chunk, error));
-    return write_event_columns(&self->columns, &self->cells, events, self->session->table->arrow, error);
+    return park_events(&self->cells, events, error);
 }
 
 static kws_status write_held(finder *self, kws_error *error) {
@@ -57,21 +60,26 @@ static kws_status hold_events(void *context, const kws_events *events, kws_error
 }
 
 static kws_status scan(const session *run, record_chunk *chunk, kws_error *error) {
+    const finding *state = run->state;
     finder *self = chunk->scratch;
     bool is_bounded = run->options->max_events != NO_LIMIT;
     self->session = run;
     self->held.events.count = 0;
     self->overflowed = false;
-    start_chunk(&self->cells, run->state, chunk);
+    start_chunk(&self->cells, &state->table, chunk);
     const event_outlet outlet = {.handle = is_bounded ? hold_events : write_events, .context = self};
     TRY(scanner_find(chunk->scanner, &chunk->records->rows, 0, choice_of(run->options->offsets), &outlet, error));
     return write_held(self, error);
 }
 
+static kws_status write_arrow(session *run, text_span parked, kws_error *error) {
+    finding *state = run->state;
+    return add_parked_events(&state->columns, &state->table, run->source->facts, parked, run->table->arrow, error);
+}
+
 static void retire(void *scratch) {
     finder *self = scratch;
     event_lines_free(self->lines);
-    free(self->columns);
     event_list_free(&self->held);
 }
 
@@ -105,9 +113,15 @@ static kws_status plan_table(event_table *plan, const options *given, kws_error 
 }
 
 kws_status run_find(session *self, kws_error *error) {
-    static const session_hooks hooks = {.scratch_size = sizeof(finder), .scan = scan, .retire = retire};
-    event_table plan = {.dictionary = self->dictionary};
-    TRY(plan_table(&plan, self->options, error));
-    session_use(self, &hooks, &plan, &plan.columns.layout);
-    return session_run(self, error);
+    finding state = {.table.dictionary = self->dictionary};
+    const table_layout *layout = &state.table.columns.layout;
+    TRY(plan_table(&state.table, self->options, error));
+    const session_hooks hooks = {.scratch_size = sizeof(finder),
+                                 .scan = scan,
+                                 .write = layout->format == TABLE_AS_ARROW ? write_arrow : NULL,
+                                 .retire = retire};
+    session_use(self, &hooks, &state, layout);
+    kws_status status = session_run(self, error);
+    free(state.columns);
+    return status;
 }

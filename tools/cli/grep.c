@@ -46,8 +46,7 @@ static record_look look_of(const session *run, const input_facts *facts) {
     const options *given = run->options;
     const grepping *state = run->state;
     // Data for another program gets no prefix unless one is asked for.
-    bool is_data = state->writes_records && !given->line_number &&
-                   (given->out || given->rest || facts->format == INPUT_CSV || facts->format == INPUT_JSONL);
+    bool is_data = state->writes_records && !given->line_number && (given->out || given->rest || has_columns(facts));
     bool several = (text_count(&given->paths) > 1 || run->files.walked) && !given->out_dir;
     record_look look = {.names = given->with_names ? given->with_names == ANSWER_YES : several && !is_data,
                         .numbers = given->line_number,
@@ -264,6 +263,10 @@ static kws_status begin(session *run, const input_source *source, kws_error *err
     record_look look = look_of(run, source->facts);
     text_span header = source->facts->header;
     bool is_merged = given->rest || (self->writes_records && !look.names && !given->out_dir), due;
+    if (self->writes_records && given->out)
+        TRY(check_kind_of_records(run, source, given->out, error));
+    if (given->rest)
+        TRY(check_kind_of_records(run, source, given->rest, error));
     TRY(header_is_due(run, source, !is_merged, &due, error));
     if (self->writes_records && (due || given->out_dir))
         TRY(write_text(STREAM_MAIN, header.bytes, header.size, error));

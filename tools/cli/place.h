@@ -3,6 +3,10 @@
 
 #include "host/pipeline/pipeline.h"
 
+static inline bool has_columns(const input_facts *facts) {
+    return facts->format == INPUT_CSV || facts->format == INPUT_JSONL;
+}
+
 // Start one as all zeros for each chunk, and move it to rows in ascending order.
 typedef struct row_place {
     int64_t record;

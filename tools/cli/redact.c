@@ -54,7 +54,7 @@ static bool ends_field(char byte, const input_facts *facts) {
 // Writes text for the inside of a field of the given kind.
 static kws_status emit_encoded(redactor *self, field_kind kind, const char *text, size_t size, kws_error *error) {
     const input_facts *facts = self->chunk->source->facts;
-    if (facts->format != INPUT_CSV && facts->format != INPUT_JSONL)
+    if (!has_columns(facts))
         return emit(self, text, size, error);
     TRY(buffer_reserve(&self->encoded, size * ESCAPE_GROWTH, error));
     char *start = self->encoded.data, *to = start;
@@ -151,6 +151,8 @@ static kws_status prepare(session *run, input_source *source, kws_scanner *scann
 static kws_status begin(session *run, const input_source *source, kws_error *error) {
     const input_facts *facts = source->facts;
     bool is_first = outputs[STREAM_MAIN].size == 0, due;
+    if (!run->options->out_dir)
+        TRY(check_kind_of_records(run, source, run->options->out, error));
     TRY(header_is_due(run, source, run->options->out_dir, &due, error));
     if (is_first && facts->had_mark && !run->to_terminal[STREAM_MAIN])
         TRY(write_text(STREAM_MAIN, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK), error));

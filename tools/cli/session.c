@@ -47,6 +47,24 @@ static kws_status describe_header(const input_facts *facts, buffer *to, kws_erro
     return KWS_OK;
 }
 
+kws_status check_kind_of_records(session *self, const input_source *source, const char *path, kws_error *error) {
+    static const char *const names[] = {
+        [INPUT_LINES] = "lines", [INPUT_CSV] = "CSV", [INPUT_JSONL] = "JSONL", [INPUT_FILE] = "lines"};
+    const input_facts *facts = source->facts;
+    if (self->copied_format && self->copied_format != facts->format)
+        return FAIL(error, KWS_ERROR_FORMAT, "%s: its %s cannot share an output with %s; --out-dir gives each its own",
+                    facts->name, names[facts->format], names[self->copied_format]);
+    self->copied_format = facts->format;
+    table_format promised;
+    if (!path || !table_format_of(path, &promised))
+        return KWS_OK;
+    bool is_json = promised == TABLE_AS_JSONL;
+    if (promised == TABLE_AS_ARROW || facts->format == (is_json ? INPUT_CSV : INPUT_JSONL))
+        return FAIL(error, KWS_ERROR_ARGUMENT, "%s: records are not converted, so it would hold %s; name it for that",
+                    path, names[facts->format]);
+    return KWS_OK;
+}
+
 kws_status header_is_due(session *self, const input_source *source, bool may_differ, bool *due, kws_error *error) {
     *due = false;
     if (!source->facts->header.size)
@@ -57,7 +75,9 @@ kws_status header_is_due(session *self, const input_source *source, bool may_dif
     size_t size = self->header.size - known;
     *due = size != known || memcmp(both, both + known, size) != 0;
     if (*due && known && !may_differ)
-        return FAIL(error, KWS_ERROR_FORMAT, "%s: its header differs from that of %s, so they cannot share an output",
+        return FAIL(error, KWS_ERROR_FORMAT,
+                    "%s: its header differs from that of %s, so they cannot share an output; --out-dir gives each "
+                    "its own",
                     source->facts->name, self->header_file);
     memmove(both, both + known, size);
     self->header.size = size;
@@ -127,6 +147,7 @@ static void note_progress(const input_source *source) {
 static kws_status begin(void *context, const input_source *source, kws_error *error) {
     session *self = context;
     const options *given = self->options;
+    self->source = source;
     note_progress(source);
     if (source->facts->invalid_start && !keywords_are_ascii(self->dictionary))
         complain("warning: %s is not UTF-8, so keywords that are not ASCII may be missed; give its --encoding",
@@ -144,7 +165,9 @@ static kws_status begin(void *context, const input_source *source, kws_error *er
 }
 
 static kws_status write_stream(void *context, stream_id stream, const void *bytes, size_t size, kws_error *error) {
-    (void)context;
+    session *self = context;
+    if (stream == STREAM_MAIN && self->hooks->write)
+        return self->hooks->write(self, (text_span){bytes, size}, error);
     return stream == STREAM_BAD ? write_text(stream, bytes, size, error) : write_bytes(stream, bytes, size, error);
 }
 
@@ -168,6 +191,7 @@ static kws_status end(void *context, const input_source *source, const kws_error
         return failure->status;
     }
     if (failure) {
+        TRY(output_flush(main, error));
         complain("%s", failure->message);
         self->input_failed = true;
     } else if (self->hooks->end) {
@@ -210,6 +234,7 @@ static kws_status open_outputs(session *self, kws_error *error) {
         if (paths[i] || (i == STREAM_MAIN && !given->out_dir))
             TRY(output_open(&outputs[i], paths[i], given->threads, error));
         self->to_terminal[i] = outputs[i].is_terminal;
+        outputs[i].gathers = self->stored_bytes >= 0 && !outputs[i].is_terminal; // a pipe's lines are answered at once
     }
     if (self->layout && self->layout->format == TABLE_AS_ARROW && self->to_terminal[STREAM_MAIN])
         return FAIL(error, KWS_ERROR_ARGUMENT, "Arrow is not for a terminal: give --out FILE, or a pipe");

@@ -12,11 +12,12 @@ typedef struct session_hooks {
     size_t scratch_size;
     kws_status (*prepare)(session *self, input_source *source, kws_scanner *scanner, kws_error *error);
     kws_status (*scan)(const session *self, record_chunk *chunk, kws_error *error);
+    kws_status (*skim)(const session *self, record_chunk *chunk, bool *done, kws_error *error);
     kws_status (*begin)(session *self, const input_source *source, kws_error *error);
+    kws_status (*write)(session *self, text_span bytes, kws_error *error);          // in place of the main output
     kws_status (*end)(session *self, const input_source *source, kws_error *error); // unless the source failed
     kws_status (*conclude)(session *self, kws_error *error); // before each main output is finished
     void (*retire)(void *scratch);
-    kws_status (*skim)(const session *self, record_chunk *chunk, bool *done, kws_error *error);
 } session_hooks;
 
 struct session {
@@ -38,7 +39,9 @@ struct session {
     table_writer *table;
 
     // These change in the order of the input.
+    const input_source *source; // from its `begin` to its `end`
     bool output_begun;
+    input_format copied_format; // of the records that share an output, or INPUT_AUTO before the first
     buffer header;           // the delimiter and the fields of the last CSV that was copied
     const char *header_file; // which had them
     tally total;
@@ -69,6 +72,8 @@ kws_status chunk_write_text(const session *self, record_chunk *chunk, stream_id 
                             kws_error *error);
 kws_status write_text(stream_id stream, const char *text, size_t size, kws_error *error);
 
+// Fails if a source's records cannot join those before them in an output, or if its `path` promises another format.
+kws_status check_kind_of_records(session *self, const input_source *source, const char *path, kws_error *error);
 // Says whether a source's header should be copied to an output of records: it has one, and that is not there yet.
 // Unless `may_differ`, it fails if another header is.
 kws_status header_is_due(session *self, const input_source *source, bool may_differ, bool *due, kws_error *error);
