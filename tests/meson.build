@@ -24,6 +24,8 @@ if get_option('fuzz')
   subdir_done()
 endif
 unit_sources = support_sources + files(
+  'support/allocator.c',
+  'unit/allocations.c',
   'unit/buffer.c',
   'unit/cases.c',
   'unit/dictionary_file.c',
@@ -42,13 +44,16 @@ unit_sources += custom_target(
   command: [find_program('python3'), '@INPUT@', '@OUTPUT@'],
 )
 unit_deps = [kwscan_internal, criterion, dependency('libutf8proc')]
+watched = ['malloc', 'calloc', 'realloc', 'aligned_alloc', 'free', 'pthread_create'] # by support/allocator.c
 if have_cuda
+  watched += ['cudaMalloc', 'cudaMallocHost', 'cudaFree', 'cudaFreeHost']
   unit_sources += files('unit/cuda.c')
   unit_deps += declare_dependency(compile_args: ['-DKWS_HAVE_CUDA', '-isystem', cuda_root / 'include'])
 endif
 
 version_1_file = '-DVERSION_1_FILE="@0@"'.format(meson.current_source_dir() / 'version_1.kws')
-unit = executable('unit', unit_sources, c_args: version_1_file, dependencies: unit_deps)
+watch = '-Wl,--wrap=' + ',--wrap='.join(watched)
+unit = executable('unit', unit_sources, c_args: version_1_file, dependencies: unit_deps, link_args: watch)
 # Without abort_on_error, Criterion lets a test that leaks pass. --verbose shows the skips.
 test('unit', unit, args: ['--verbose'], env: {'ASAN_OPTIONS': 'abort_on_error=1'}, timeout: 900)
 subdir('simulated_gpu')

@@ -5,7 +5,7 @@
 
 #include "tests/support/checker.h"
 
-static problem case_problem(const test_case *source) {
+problem case_problem(const test_case *source) {
     problem made = {.match = source->match, .offsets = source->offsets};
     snprintf(made.name, sizeof made.name, "%s", source->name);
     for (size_t i = 0; i < source->keyword_count; i++)

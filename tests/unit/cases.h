@@ -25,3 +25,5 @@ typedef struct test_case {
 
 extern const test_case cases[];
 extern const int64_t case_count;
+
+problem case_problem(const test_case *source);

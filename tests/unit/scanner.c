@@ -77,6 +77,44 @@ Test(scanner, batches_of_a_few_rows_share_bytes_of_the_bitmaps) {
     }
 }
 
+typedef struct sharer {
+    const problem *source;
+    const kws_dictionary *dictionary;
+    kws_scanner_options options;
+    uint64_t seed;
+    pthread_t thread;
+} sharer;
+
+static void *share_dictionary(void *context) {
+    const sharer *self = context;
+    rng random = random_new(self->seed);
+    subject tested = subject_new(self->dictionary, &self->options);
+    check_subject(&tested, self->source, &random);
+    subject_free(&tested);
+    return NULL;
+}
+
+// The dictionary is new, so the threads also race to build and upload its tables.
+TEST_ON_EACH_DEVICE(eight_threads_share_a_dictionary) {
+    for (uint64_t seed = first_seed(); seed < first_seed() + rounds(4); seed++) {
+        rng random = random_new(seed);
+        problem next = make_problem(&random);
+        ((test_keyword *)next.keywords.data)->options = seed % 2 ? KWS_IGNORE_CASE : 0;
+        problem_solve(&next);
+        kws_dictionary *dictionary = problem_compile(&next);
+        sharer sharers[8];
+        for (int i = 0; i < 8; i++) {
+            kws_scanner_options options = {device, .engine = i % 4, .threads = 1 + i / 4, .batch_bytes = i / 4 * 4096};
+            sharers[i] = (sharer){&next, dictionary, options, .seed = seed + i};
+            cr_assert_eq(pthread_create(&sharers[i].thread, NULL, share_dictionary, &sharers[i]), 0);
+        }
+        for (int i = 0; i < 8; i++)
+            pthread_join(sharers[i].thread, NULL);
+        kws_dictionary_free(dictionary);
+        problem_free(&next);
+    }
+}
+
 // Eight rows of 'a', each with more events than a thread may hold back, and a scanner with a thread for each two.
 enum {
     FLOOD_ROWS = 8,
