@@ -11,7 +11,6 @@ import argparse
 import csv
 import ctypes
 import statistics
-import time
 import timeit
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -21,25 +20,13 @@ import ahocorasick
 import ahocorasick_rs
 import polars as pl
 import pyarrow as pa
+from python_timing import Timing, measure, read_lines
 
 import kwscan
 
 JOBS = ("contains", "find")
 PEERS = ("polars", "ahocorasick-rs", "pyahocorasick")
-Timing = tuple[float, int]  # seconds, and the number of matching rows or of events
 Timings = Iterator[tuple[str, str, Timing]]  # by tool and job
-
-
-def measure(call: Callable[[], Any], count: Callable[[Any], int] = int) -> Timing:
-    """The median of the calls that fit in a fifth of a second, or the time of a single longer one."""
-    times: list[float] = []
-    while sum(times) < 0.2:
-        began = time.perf_counter()
-        answer = call()
-        times.append(time.perf_counter() - began)
-        found = count(answer)
-        del answer
-    return statistics.median(times), found
 
 
 def time_kwscan(keywords: list[str], column: pa.Array) -> Timings:
@@ -95,10 +82,6 @@ def time_row_by_row(keywords: list[str], lines: list[str]) -> Timings:
     automaton.make_automaton()
     yield "pyahocorasick", "contains", measure(lambda: sum(1 for line in lines if next(automaton.iter(line), None)))
     yield "pyahocorasick", "find", measure(lambda: sum(len(list(automaton.iter(line))) for line in lines))
-
-
-def read_lines(path: Path) -> list[str]:
-    return path.read_bytes().decode(errors="replace").removesuffix("\n").split("\n")
 
 
 def compare(arguments: argparse.Namespace, workload: dict[str, str]) -> Iterator[tuple[str, float, float]]:
