@@ -115,7 +115,7 @@ static bool shares_a_byte(const kws_rows *rows, batch part) {
     return part.first % 8 || (part.end % 8 && part.end < rows->count);
 }
 
-void slice_bounded(kws_bounded *bounded, int64_t first) {
+static void slice_bounded(kws_bounded *bounded, int64_t first) {
     if (bounded->capacity) {
         bounded->keyword_id += first * bounded->capacity;
         bounded->start += first * bounded->capacity;
@@ -123,6 +123,16 @@ void slice_bounded(kws_bounded *bounded, int64_t first) {
     }
     bounded->count += first;
     bounded->code += first;
+}
+
+void skip_outputs(scan_job *job, int64_t rows) {
+    job->first_row += rows;
+    if (job->kind == JOB_CONTAINS)
+        job->bits += divide_up(rows, 8);
+    else if (job->kind == JOB_COUNT_BY_ROW)
+        job->counts += rows;
+    else if (job->kind == JOB_BOUNDED)
+        slice_bounded(&job->bounded, rows);
 }
 
 void batch_job_init(batch_job *self, const scan_job *whole, batch part) {
@@ -137,19 +147,15 @@ void batch_job_init(batch_job *self, const scan_job *whole, batch part) {
         rows->ends = rows->ends ? offsets_from(rows, rows->ends, part.first) : NULL;
     }
     rows->validity_offset += part.first;
-    job->first_row += part.first;
+    skip_outputs(job, part.first);
 
     bool shares = shares_a_byte(&whole->rows, part);
     if (rows->skip) {
         self->skip = rows->skip[part.first / 8] >> part.first % 8;
         rows->skip = shares ? &self->skip : rows->skip + part.first / 8;
     }
-    if (job->kind == JOB_CONTAINS)
-        job->bits = shares ? &self->bits : job->bits + part.first / 8;
-    else if (job->kind == JOB_COUNT_BY_ROW)
-        job->counts += part.first;
-    else if (job->kind == JOB_BOUNDED)
-        slice_bounded(&job->bounded, part.first);
+    if (job->kind == JOB_CONTAINS && shares)
+        job->bits = &self->bits;
 }
 
 void batch_job_finish(const batch_job *self, const scan_job *whole, batch part) {

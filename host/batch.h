@@ -22,8 +22,8 @@ batch cut_batch(const scan_job *job, batch rest, int64_t most_bytes);
 // Fails, naming the row, if offsets descend, leave the buffer or span too long a row.
 kws_status check_batch(const kws_rows *rows, batch part, kws_error *error);
 
-// Moves the buffers on, so that they start at row `first`.
-void slice_bounded(kws_bounded *bounded, int64_t first);
+// Moves a job's outputs on past those of `rows` rows, and its bits to the next whole byte.
+void skip_outputs(scan_job *job, int64_t rows);
 
 // A job on just the batch's rows and their outputs. It may point into itself, so it must not be moved.
 typedef struct batch_job {

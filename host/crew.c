@@ -1,5 +1,6 @@
 #include "host/crew.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,17 +20,27 @@
 // One call, as its threads share it.
 typedef struct crew_run {
     crew *crew;
-    const scan_job *job;
+    job_kind kind;
     const event_outlet *outlet;
     int threads;
     bool queued; // events pass through the crew's queue
 
     pthread_mutex_t lock;
-    batch rest;
+    const scan_job *job, *last_job; // those that have rows left
+    int64_t next_row;               // of `job`
+    int64_t bytes_left;
     int64_t tickets;
     int64_t failed_ticket;
     kws_error failure; // of the earliest batch that failed
 } crew_run;
+
+// A batch that a thread has claimed.
+typedef struct turn {
+    scan_job job;
+    batch part;
+    int64_t ticket;
+    const gpu_matcher *tables; // or NULL for the CPU
+} turn;
 
 kws_status crew_init(crew *self, const kws_dictionary *dictionary, const kws_scanner_options *options,
                      device_plan *plan, kws_error *error) {
@@ -62,7 +73,7 @@ void crew_add_stats(const crew *self, kws_stats *stats) {
 // Batches shrink towards the end, so that the threads finish together, and where events are dense, to fit the queue.
 static int64_t next_batch_bytes(const crew_run *run, bool on_gpu) {
     const crew *self = run->crew;
-    int64_t share = run->threads > 1 ? run->rest.bytes / (2 * run->threads) : INT64_MAX;
+    int64_t share = run->threads > 1 ? run->bytes_left / (2 * run->threads) : INT64_MAX;
     int64_t bytes =
         on_gpu ? MIN(MAX(share, FEWEST_GPU_BYTES), MOST_GPU_BYTES) : MIN(MAX(share, FEWEST_CPU_BYTES), MOST_CPU_BYTES);
     if (run->queued && self->events_a_byte * (double)bytes > QUEUE_SLOT_EVENTS * 0.75)
@@ -71,14 +82,19 @@ static int64_t next_batch_bytes(const crew_run *run, bool on_gpu) {
     return asked ? MIN(bytes, asked) : bytes;
 }
 
-static bool claim_batch(crew_run *run, bool on_gpu, batch *part, int64_t *ticket) {
+static bool claim_batch(crew_run *run, turn *next) {
+    next->tables = device_plan_choose(run->crew->setup.plan);
     pthread_mutex_lock(&run->lock);
-    bool claimed = run->rest.first < run->rest.end && run->failure.status == KWS_OK;
+    for (; run->job < run->last_job && run->next_row == run->job->rows.count; run->job++)
+        run->next_row = 0;
+    batch rest = {.first = run->next_row, .end = run->job->rows.count};
+    bool claimed = rest.first < rest.end && run->failure.status == KWS_OK;
     if (claimed) {
-        *part = cut_batch(run->job, run->rest, next_batch_bytes(run, on_gpu));
-        *ticket = run->tickets++;
-        run->rest.first = part->end;
-        run->rest.bytes -= part->bytes;
+        next->job = *run->job;
+        next->part = cut_batch(run->job, rest, next_batch_bytes(run, next->tables));
+        next->ticket = run->tickets++;
+        run->next_row = next->part.end;
+        run->bytes_left -= next->part.bytes;
     }
     pthread_mutex_unlock(&run->lock);
     return claimed;
@@ -98,14 +114,13 @@ static void fail_run(crew_run *run, int64_t ticket, const kws_error *error) {
         queue_stop(&run->crew->queue);
 }
 
-static kws_status scan_batch(crew_member *member, const scan_job *job, batch part, const gpu_matcher *tables,
-                             const event_outlet *outlet, kws_error *error) {
+static kws_status scan_batch(crew_member *member, const turn *own, const event_outlet *outlet, kws_error *error) {
     crew_run *run = member->run;
-    int64_t bytes = part.bytes, events_before = member->lane.events;
+    int64_t bytes = own->part.bytes, events_before = member->lane.events;
     double began = clock_seconds() - member->lane.outlet_seconds;
-    TRY(lane_scan(&member->lane, job, part, tables, outlet, error));
+    TRY(lane_scan(&member->lane, &own->job, own->part, own->tables, outlet, error));
     double seconds = clock_seconds() - member->lane.outlet_seconds - began;
-    bool on_gpu = tables;
+    bool on_gpu = own->tables;
     device_plan_record(run->crew->setup.plan, on_gpu, bytes, member->warm[on_gpu] ? seconds : 0);
     member->warm[on_gpu] = true;
     if (run->queued && bytes) {
@@ -116,20 +131,29 @@ static kws_status scan_batch(crew_member *member, const scan_job *job, batch par
     return KWS_OK;
 }
 
-static kws_status take_turn(crew_member *member, const scan_job *job, batch part, int64_t ticket,
-                            const gpu_matcher *tables, kws_error *error) {
+static kws_status check_turn(const turn *own, kws_error *error) {
+    kws_error cause;
+    if (check_batch(&own->job.rows, own->part, &cause) == KWS_OK)
+        return KWS_OK;
+    if (!own->job.first_row)
+        return FAIL(error, cause.status, "%s", cause.message);
+    return FAIL(error, cause.status, "in the chunk that starts at row %" PRId64 ", %s", own->job.first_row,
+                cause.message);
+}
+
+static kws_status take_turn(crew_member *member, const turn *own, kws_error *error) {
     crew_run *run = member->run;
     const kws_scanner_options *options = &run->crew->setup.options;
     bool is_caller = member == &run->crew->caller;
-    TRY(check_batch(&job->rows, part, error));
+    TRY(check_turn(own, error));
     if (is_caller && options->should_stop && options->should_stop(options->stop_context))
         return FAIL(error, KWS_ERROR_STOPPED, "the scan was stopped");
     if (!run->queued)
-        return scan_batch(member, job, part, tables, run->outlet, error);
-    queue_entry entry = {&run->crew->queue, ticket, is_caller};
+        return scan_batch(member, own, run->outlet, error);
+    queue_entry entry = {&run->crew->queue, own->ticket, is_caller};
     event_outlet outlet;
     TRY(queue_begin(&entry, &outlet, error));
-    TRY(scan_batch(member, job, part, tables, &outlet, error));
+    TRY(scan_batch(member, own, &outlet, error));
     queue_end(&entry);
     return KWS_OK;
 }
@@ -137,32 +161,30 @@ static kws_status take_turn(crew_member *member, const scan_job *job, batch part
 static void *work(void *context) {
     crew_member *member = context;
     crew_run *run = member->run;
-    scan_job job = *run->job;
-    if (job.kind == JOB_COUNT_BY_KEYWORD && member != &run->crew->caller)
-        job.counts = memset(member->histogram.data, 0, member->histogram.size);
-    for (;;) {
-        const gpu_matcher *tables = device_plan_choose(run->crew->setup.plan);
-        batch part;
-        int64_t ticket;
+    bool has_histogram = run->kind == JOB_COUNT_BY_KEYWORD && member != &run->crew->caller;
+    if (has_histogram)
+        memset(member->histogram.data, 0, member->histogram.size);
+    for (turn own; claim_batch(run, &own);) {
+        if (has_histogram)
+            own.job.counts = member->histogram.data;
         kws_error error;
-        if (!claim_batch(run, tables, &part, &ticket))
-            return NULL;
-        if (take_turn(member, &job, part, ticket, tables, &error) != KWS_OK)
-            fail_run(run, ticket, &error);
+        if (take_turn(member, &own, &error) != KWS_OK)
+            fail_run(run, own.ticket, &error);
     }
+    return NULL;
 }
 
-static int choose_threads(crew *self, const scan_job *job, int64_t bytes) {
+static int choose_threads(crew *self, job_kind kind, int64_t rows, int64_t bytes) {
     const kws_scanner_options *options = &self->setup.options;
     double repaid =
         options->device == KWS_DEVICE_CUDA
             ? (double)bytes / FEWEST_GPU_BYTES
             : MIN(device_plan_cpu_seconds(self->setup.plan, bytes) / THREAD_SECONDS, (double)bytes / FEWEST_CPU_BYTES);
-    if (job->kind == JOB_COUNT_BY_KEYWORD) // each thread clears and adds up a histogram
+    if (kind == JOB_COUNT_BY_KEYWORD) // each thread clears and adds up a histogram
         repaid = MIN(repaid, (double)bytes / MAX(kws_keyword_count(self->setup.dictionary), 1));
     if (options->threads && options->batch_bytes) // a caller who sets both gets both
         repaid = MAX(repaid, (double)bytes / (double)options->batch_bytes);
-    repaid = MIN(repaid, (double)job->rows.count);
+    repaid = MIN(repaid, (double)rows);
     if (repaid < 2)
         return 1;
     if (!self->most_threads)
@@ -178,7 +200,7 @@ static kws_status prepare_helpers(crew *self, const crew_run *run, kws_error *er
         for (int i = 0; i < helper_count(self); i++)
             self->helpers[i] = (crew_member){.lane = {.setup = &self->setup, .is_helper = true}};
     }
-    for (int i = 0; run->job->kind == JOB_COUNT_BY_KEYWORD && i < run->threads - 1; i++) {
+    for (int i = 0; run->kind == JOB_COUNT_BY_KEYWORD && i < run->threads - 1; i++) {
         size_t size = kws_keyword_count(self->setup.dictionary) * sizeof(int64_t);
         TRY(buffer_reserve(&self->helpers[i].histogram, size, error));
         self->helpers[i].histogram.size = size;
@@ -205,15 +227,17 @@ static void join_helper(crew_member *helper, const scan_job *job) {
         job->counts[i] += counts[i];
 }
 
-static kws_status scan_in_batches(crew *self, const scan_job *job, batch all, const event_outlet *outlet,
-                                  kws_error *error) {
+static kws_status scan_in_batches(crew *self, const scan_job *jobs, int64_t count, batch all,
+                                  const event_outlet *outlet, kws_error *error) {
     crew_run run = {.crew = self,
-                    .job = job,
+                    .kind = jobs->kind,
                     .outlet = outlet,
-                    .threads = choose_threads(self, job, all.bytes),
+                    .threads = choose_threads(self, jobs->kind, all.end, all.bytes),
                     .lock = PTHREAD_MUTEX_INITIALIZER,
-                    .rest = all};
-    run.queued = run.threads > 1 && job->kind == JOB_EVENTS;
+                    .job = jobs,
+                    .last_job = jobs + count - 1,
+                    .bytes_left = all.bytes};
+    run.queued = run.threads > 1 && run.kind == JOB_EVENTS;
     if (run.threads > 1)
         TRY(prepare_helpers(self, &run, error));
     // A caller who has given much work already will probably give as much again.
@@ -229,27 +253,33 @@ static kws_status scan_in_batches(crew *self, const scan_job *job, batch all, co
     if (run.queued && queue_drain(&self->queue, run.tickets, &late) != KWS_OK)
         fail_run(&run, INT64_MAX, &late);
     for (int i = 0; i < started; i++)
-        join_helper(&self->helpers[i], job);
+        join_helper(&self->helpers[i], jobs);
+    if (self->owns_plan)
+        device_plan_settle(self->setup.plan);
     pthread_mutex_destroy(&run.lock);
     if (run.failure.status != KWS_OK && error)
         *error = run.failure;
     return run.failure.status;
 }
 
-kws_status crew_scan(crew *self, const scan_job *job, const event_outlet *outlet, kws_error *error) {
+kws_status crew_scan(crew *self, const scan_job *jobs, int64_t count, const event_outlet *outlet, kws_error *error) {
     const kws_scanner_options *options = &self->setup.options;
-    const batch all = whole_batch(&job->rows);
-    int32_t keywords = job->kind == JOB_COUNT_BY_KEYWORD ? kws_keyword_count(self->setup.dictionary) : 0;
+    batch all = {0};
+    for (int64_t i = 0; i < count; i++) {
+        all.end += jobs[i].rows.count;
+        all.bytes += whole_batch(&jobs[i].rows).bytes;
+    }
+    int32_t keywords = jobs->kind == JOB_COUNT_BY_KEYWORD ? kws_keyword_count(self->setup.dictionary) : 0;
     if (keywords)
-        memset(job->counts, 0, keywords * sizeof *job->counts);
+        memset(jobs->counts, 0, keywords * sizeof *jobs->counts);
     if (!all.end)
         return KWS_OK;
     int64_t small = options->batch_bytes ? MIN(options->batch_bytes, SMALL_BYTES) : SMALL_BYTES;
-    if (all.bytes <= small && all.end <= MEASURED_VIEWS && options->device != KWS_DEVICE_CUDA) {
-        TRY(check_batch(&job->rows, all, error));
-        return lane_scan(&self->caller.lane, job, all, NULL, outlet, error);
+    if (count == 1 && all.bytes <= small && all.end <= MEASURED_VIEWS && options->device != KWS_DEVICE_CUDA) {
+        TRY(check_batch(&jobs->rows, all, error));
+        return lane_scan(&self->caller.lane, jobs, all, NULL, outlet, error);
     }
-    if (job->kind == JOB_CONTAINS)
-        memset(job->bits, 0, divide_up(all.end, 8));
-    return scan_in_batches(self, job, all, outlet, error);
+    for (int64_t i = 0; jobs->kind == JOB_CONTAINS && i < count; i++)
+        memset(jobs[i].bits, 0, divide_up(jobs[i].rows.count, 8));
+    return scan_in_batches(self, jobs, count, all, outlet, error);
 }

@@ -30,7 +30,8 @@ kws_status crew_init(crew *self, const kws_dictionary *dictionary, const kws_sca
                      device_plan *plan, kws_error *error);
 void crew_free(crew *self);
 
-// JOB_EVENTS sends its events to `outlet`, in order and on the calling thread. The others overwrite their outputs.
-kws_status crew_scan(crew *self, const scan_job *job, const event_outlet *outlet, kws_error *error);
+// The jobs, at least one, are of one kind, and the threads share them all. JOB_EVENTS sends its events to `outlet`, in
+// order and on the calling thread. The others overwrite their outputs; counts by keyword are one array for all.
+kws_status crew_scan(crew *self, const scan_job *jobs, int64_t count, const event_outlet *outlet, kws_error *error);
 
 void crew_add_stats(const crew *self, kws_stats *stats);

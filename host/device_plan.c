@@ -34,7 +34,7 @@ struct device_plan {
     bool tried;                          // the GPU has had its one chance to start
     bool has_starter;
     pthread_t starter;
-    pid_t process; // that started the GPU: neither CUDA nor `starter` survives a fork
+    pid_t process; // that started the GPU: CUDA doesn't survive a fork
 
     pthread_mutex_t lock;
     int64_t bytes_left;
@@ -74,11 +74,16 @@ kws_status device_plan_new(const kws_dictionary *dictionary, const kws_scanner_o
     return status;
 }
 
+void device_plan_settle(device_plan *self) {
+    if (self->has_starter)
+        pthread_join(self->starter, NULL);
+    self->has_starter = false;
+}
+
 void device_plan_free(device_plan *self) {
     if (!self)
         return;
-    if (self->has_starter && self->process == getpid())
-        pthread_join(self->starter, NULL);
+    device_plan_settle(self);
     pthread_mutex_destroy(&self->lock);
     free(self);
 }

@@ -11,7 +11,9 @@ typedef struct device_plan device_plan;
 // Takes `device`, `device_index` and `engine` from the options. With KWS_DEVICE_CUDA, it starts the GPU or fails.
 kws_status device_plan_new(const kws_dictionary *dictionary, const kws_scanner_options *options, device_plan **made,
                            kws_error *error);
-// Waits for a start-up that is under way.
+// Both wait for a start-up that is under way, which holds the dictionary's lock and so must not be lost in a fork.
+// No other thread may be using the plan.
+void device_plan_settle(device_plan *self);
 void device_plan_free(device_plan *self);
 
 // Says that about `bytes` are still to come, and how many threads will scan them. Call it again as you learn more.

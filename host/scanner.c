@@ -13,6 +13,7 @@ struct kws_scanner {
     crew crew;
     resident_scanner resident;
     bool results_on_host; // even for device rows
+    buffer jobs;          // one for each chunk
     event_list events;
     line_offsets lines;
     redacted_rows redacted;
@@ -64,6 +65,7 @@ void kws_scanner_free(kws_scanner *scanner) {
         return;
     resident_scanner_free(&scanner->resident);
     crew_free(&scanner->crew);
+    buffer_free(&scanner->jobs);
     event_list_free(&scanner->events);
     line_offsets_free(&scanner->lines);
     redacted_rows_free(&scanner->redacted);
@@ -157,7 +159,20 @@ static kws_status run_job(kws_scanner *scanner, const scan_job *job, const event
         return resident_scan(&scanner->resident, job, error);
     if (job->rows.memory == KWS_MEMORY_DEVICE)
         return lane_scan_uploaded(&scanner->crew.caller.lane, job, outlet, error);
-    return crew_scan(&scanner->crew, job, outlet, error);
+    return crew_scan(&scanner->crew, job, 1, outlet, error);
+}
+
+kws_status scanner_scan_chunks(kws_scanner *scanner, scan_job job, const kws_rows *chunks, int64_t count,
+                               const event_outlet *outlet, kws_error *error) {
+    TRY(buffer_reserve(&scanner->jobs, count * sizeof job, error));
+    scan_job *jobs = scanner->jobs.data;
+    for (int64_t i = 0; i < count; i++) {
+        TRY(begin_job(scanner, &chunks[i], job.kind, &jobs[i], error));
+        job.rows = jobs[i].rows;
+        jobs[i] = job;
+        skip_outputs(&job, job.rows.count);
+    }
+    return count == 1 ? run_job(scanner, jobs, outlet, error) : crew_scan(&scanner->crew, jobs, count, outlet, error);
 }
 
 kws_status scanner_find(kws_scanner *scanner, const kws_rows *rows, int64_t first_row, kws_offsets offsets,

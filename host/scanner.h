@@ -19,5 +19,10 @@ void scanner_bring_results_to_host(kws_scanner *scanner);
 kws_status scanner_find(kws_scanner *scanner, const kws_rows *rows, int64_t first_row, kws_offsets offsets,
                         const event_outlet *outlet, kws_error *error);
 
+// Runs `job` on one or more chunks of rows, with the threads sharing them all. Each chunk's outputs follow those of the
+// one before, and its bits start a new byte. Rows on a GPU must be one chunk.
+kws_status scanner_scan_chunks(kws_scanner *scanner, scan_job job, const kws_rows *chunks, int64_t count,
+                               const event_outlet *outlet, kws_error *error);
+
 // Adds `part` to `total`.
 void add_stats(kws_stats *total, const kws_stats *part);

@@ -226,13 +226,11 @@ class Dictionary:
         _choose("by", by, ("keyword", "label", "row"))
         if by == "row":
             return answer_like(rows, self._scan("count by row", rows, options))
-        counts = Column(self._scan("count by keyword", rows, options), 0)
+        counts = self._scan("count by keyword", rows, options)
         if by == "keyword":
-            return counts
-        totals = dict.fromkeys(self.labels, 0)
-        for label, count in zip(self.labels, counts, strict=True):
-            totals[label] += count
-        return totals
+            return Column(counts, 0)
+        totals = _native.sum_by_label(self._compiled, _native.to_host(counts[0]))
+        return dict(zip(self._distinct_labels, totals, strict=True))
 
     def redact(self, rows: Rows, replacement: str = "[REDACTED]", **options: Unpack[ScanOptions]) -> Any:
         """The rows, with each run of overlapping matches replaced, in the form that `contains` gives.
@@ -257,6 +255,10 @@ class Dictionary:
         """The keywords' labels, by keyword id."""
         decode = functools.cache(os.fsdecode)  # a default label comes from a file's name
         return tuple(decode(_native.keyword_at(self._compiled, index)[1]) for index in range(len(self)))
+
+    @functools.cached_property
+    def _distinct_labels(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.labels))
 
     def __len__(self) -> int:
         return _native.keyword_count(self._compiled)

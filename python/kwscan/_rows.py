@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 from collections.abc import Iterable, Mapping
+from types import ModuleType
 from typing import Any, Protocol, TypeAlias
 
 from kwscan import _native
@@ -37,9 +39,14 @@ Rows: TypeAlias = (
 )
 
 
+@functools.cache
+def _types_of(module: ModuleType, names: tuple[str, ...]) -> tuple[type, ...]:
+    return tuple(getattr(module, name) for name in names)
+
+
 def _is_from(rows: object, library: str, *type_names: str) -> bool:
     module = sys.modules.get(library)
-    return module is not None and any(isinstance(rows, getattr(module, name)) for name in type_names)
+    return module is not None and isinstance(rows, _types_of(module, type_names))
 
 
 def _is_pair(rows: Any) -> bool:
@@ -59,12 +66,7 @@ def _lend_array(array: Any) -> object:
     return array.__dlpack__()
 
 
-def _as_plain_strings(rows: Any) -> Any:
-    """Decodes categories, and takes a pandas column as Arrow data only if it is that already."""
-    if _is_from(rows, "pandas", "Series", "Index"):
-        if not _is_from(rows.array, "pandas.arrays", "ArrowExtensionArray"):
-            return rows.to_numpy(dtype=object, na_value=None)
-        rows = rows.array.__arrow_array__()
+def _decode_categories(rows: Any) -> Any:
     if _is_from(rows, "pyarrow", "Array", "ChunkedArray") and _is_from(rows.type, "pyarrow", "DictionaryType"):
         return rows.cast(rows.type.value_type)
     if _is_from(rows, "polars", "Series") and _is_from(rows.dtype, "polars", "Categorical", "Enum"):
@@ -74,12 +76,16 @@ def _as_plain_strings(rows: Any) -> Any:
 
 def import_rows(rows: Any) -> _native._Rows:
     if type(rows) is list:
-        return _native.rows_from_iterator(iter(rows))
+        return _native.rows_from_iterable(rows, None)
     if isinstance(rows, (str, bytes)):
         return _native.rows_from_value(rows)
     if isinstance(rows, tuple) and _is_pair(rows):
         return _native.rows_from_pair((_lend_array(rows[0]), _lend_array(rows[1])))
-    rows = _as_plain_strings(rows)
+    if _is_from(rows, "pandas", "Series", "Index"):
+        if not _is_from(rows.array, "pandas.arrays", "ArrowExtensionArray"):
+            return _native.rows_from_iterable(rows.to_numpy(dtype=object), sys.modules["pandas"].isna)
+        rows = rows.array.__arrow_array__()
+    rows = _decode_categories(rows)
     if hasattr(rows, "__arrow_c_device_array__"):
         return _native.rows_from_array(rows.__arrow_c_device_array__())
     if hasattr(rows, "__arrow_c_array__"):
@@ -88,7 +94,7 @@ def import_rows(rows: Any) -> _native._Rows:
         return _native.rows_from_stream(rows.__arrow_c_stream__())
     if isinstance(rows, Mapping) or not isinstance(rows, Iterable):
         raise TypeError(f"rows must be text, a list, a series or Arrow data, not {type(rows).__name__}")
-    return _native.rows_from_iterator(iter(rows))
+    return _native.rows_from_iterable(rows, None)
 
 
 def _as_pandas(rows: Any, values: Column) -> Any:

@@ -1,5 +1,5 @@
 // Compiling, saving and reading dictionaries.
-#include "python/native/binding.h"
+#include "python/native/result.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -163,6 +163,24 @@ static PyObject *idle_keywords(PyObject *Py_UNUSED(module), PyObject *capsule) {
     return Py_BuildValue("ii", count, first);
 }
 
+static PyObject *sum_by_label(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *capsule, *counted;
+    const kws_dictionary *dictionary = PyArg_ParseTuple(arguments, "OO", &capsule, &counted) ? unwrap(capsule) : NULL;
+    const result *by_keyword = dictionary ? PyCapsule_GetPointer(counted, RESULT_CAPSULE) : NULL;
+    if (!by_keyword)
+        return NULL;
+    column sums = {.type = TYPE_INT64, .values = calloc(kws_label_count(dictionary) + 1, sizeof(int64_t))};
+    if (!sums.values)
+        return PyErr_NoMemory();
+    const int64_t *counts = by_keyword->columns[0].values;
+    for (int32_t id = 0; id < by_keyword->length; id++)
+        if (counts[id])
+            ((int64_t *)sums.values)[kws_keyword_at(dictionary, id).label_id] += counts[id];
+    PyObject *list = list_values(&sums, NULL, 0, kws_label_count(dictionary));
+    free(sums.values);
+    return list;
+}
+
 PyMethodDef dictionary_functions[] = {
     {"parse_options", parse_options, METH_O, NULL},
     {"compile", compile, METH_VARARGS, NULL},
@@ -173,5 +191,6 @@ PyMethodDef dictionary_functions[] = {
     {"keyword_count", keyword_count, METH_O, NULL},
     {"keyword_at", keyword_at, METH_VARARGS, NULL},
     {"idle_keywords", idle_keywords, METH_O, NULL},
+    {"sum_by_label", sum_by_label, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

@@ -1,29 +1,15 @@
 #include "python/native/jobs.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "device/bits.h"
-#include "host/batch.h"
 #include "host/redact.h"
 #include "host/scanner.h"
 
-typedef kws_status (*chunk_scan)(const request *asked, const kws_rows *chunk, int64_t first_row, void *output,
-                                 kws_error *error);
-
-static kws_status scan_chunks(const request *asked, chunk_scan scan, void *output, kws_error *error) {
-    for (int64_t i = 0, first_row = 0; i < chunk_count(asked->rows); first_row += chunk_at(asked->rows, i++)->count) {
-        if (i && asked->should_stop(asked->stop_context))
-            return FAIL(error, KWS_ERROR_STOPPED, "the scan was stopped");
-        kws_error own;
-        kws_status status = scan(asked, chunk_at(asked->rows, i), first_row, output, &own);
-        if (first_row && (status == KWS_ERROR_ROWS || status == KWS_ERROR_LIMIT))
-            return FAIL(error, status, "in the chunk that starts at row %" PRId64 ", %s", first_row, own.message);
-        if (status != KWS_OK)
-            return FAIL(error, status, "%s", own.message);
-    }
-    return KWS_OK;
+static kws_status scan_chunks(const request *asked, scan_job job, const event_outlet *outlet, kws_error *error) {
+    job.offsets = scanner_offsets(asked->scanner);
+    return scanner_scan_chunks(asked->scanner, job, chunk_at(asked->rows, 0), chunk_count(asked->rows), outlet, error);
 }
 
 static bool is_on_host(const request *asked) {
@@ -67,17 +53,11 @@ static kws_status copy_validity(const source *rows, result *made, kws_error *err
 
 // ---- Events ----
 
-static kws_status find_in_chunk(const request *asked, const kws_rows *chunk, int64_t first_row, void *list,
-                                kws_error *error) {
-    const event_outlet outlet = {.list = list};
-    return scanner_find(asked->scanner, chunk, first_row, scanner_offsets(asked->scanner), &outlet, error);
-}
-
 static kws_status find_on_host(const request *asked, result *made, kws_error *error) {
     event_list list = {0};
     kws_status status = event_list_reserve(&list, 1, error);
     if (status == KWS_OK)
-        status = scan_chunks(asked, find_in_chunk, &list, error);
+        status = scan_chunks(asked, (scan_job){.kind = JOB_EVENTS}, &(event_outlet){.list = &list}, error);
     made->length = list.events.count;
     result_adopt(made, "row", TYPE_INT64, list.events.row);
     result_adopt(made, "keyword_id", TYPE_INT32, list.events.keyword_id);
@@ -111,13 +91,6 @@ static kws_status find(const request *asked, result *made, kws_error *error) {
     return is_on_host(asked) ? find_on_host(asked, made, error) : find_on_gpu(asked, made, error);
 }
 
-static kws_status bound_chunk(const request *asked, const kws_rows *chunk, int64_t first_row, void *output,
-                              kws_error *error) {
-    kws_bounded part = *(const kws_bounded *)output;
-    slice_bounded(&part, first_row);
-    return kws_find_bounded(asked->scanner, chunk, &part, error);
-}
-
 // Slots that get no event hold -1.
 static kws_status add_slots(result *made, const char *name, int32_t **slots, kws_error *error) {
     TRY(result_add(made, name, TYPE_INT32, true, (void **)slots, error));
@@ -139,113 +112,91 @@ static kws_status find_bounded(const request *asked, result *made, kws_error *er
     TRY(add_slots(made, "keyword_id", &bounded.keyword_id, error));
     TRY(add_slots(made, "start", &bounded.start, error));
     TRY(add_slots(made, "end", &bounded.end, error));
-    return scan_chunks(asked, bound_chunk, &bounded, error);
+    return scan_chunks(asked, (scan_job){.kind = JOB_BOUNDED, .bounded = bounded}, NULL, error);
 }
 
 // ---- Contains and counts ----
 
-typedef struct mask_output {
-    kws_rule *rule;
-    uint8_t *bits;
-    buffer shifted; // for a chunk that starts within a byte
-} mask_output;
-
-static kws_status mask_chunk(const request *asked, const kws_rows *chunk, int64_t first_row, void *output,
-                             kws_error *error) {
-    mask_output *mask = output;
-    if (first_row % 8 == 0)
-        return kws_contains(asked->scanner, chunk, mask->rule, mask->bits + first_row / 8, error);
-    TRY(buffer_reserve(&mask->shifted, divide_up(chunk->count, 8), error));
-    TRY(kws_contains(asked->scanner, chunk, mask->rule, mask->shifted.data, error));
-    int64_t first_byte = divide_up(first_row, 8);
-    memset(mask->bits + first_byte, 0, divide_up(first_row + chunk->count, 8) - first_byte);
-    merge_bits(mask->bits, first_row, mask->shifted.data, 0, chunk->count);
-    return KWS_OK;
+// Each chunk's bits come in bytes of their own, and are then closed up.
+static kws_status mask_chunks(const request *asked, const kws_rule *rule, uint8_t *bits, kws_error *error) {
+    const source *rows = asked->rows;
+    scan_job job = {.kind = JOB_CONTAINS, .rule = rule, .bits = bits};
+    if (chunk_count(rows) == 1)
+        return scan_chunks(asked, job, NULL, error);
+    uint8_t *apart = job.bits = malloc(rows->count / 8 + chunk_count(rows));
+    if (!apart)
+        return OUT_OF_MEMORY(error);
+    kws_status status = scan_chunks(asked, job, NULL, error);
+    memset(bits, 0, divide_up(rows->count, 8));
+    for (int64_t i = 0, at = 0, first = 0; status == KWS_OK && i < chunk_count(rows); i++) {
+        int64_t count = chunk_at(rows, i)->count;
+        merge_bits(bits, at, apart, first, count);
+        at += count;
+        first += round_up(count, 8);
+    }
+    free(apart);
+    return status;
 }
 
 static kws_status contains(const request *asked, result *made, kws_error *error) {
-    mask_output mask = {0};
-    TRY(result_add(made, "contains", TYPE_BIT, false, (void **)&mask.bits, error));
+    void *bits = NULL;
+    kws_rule *rule = NULL;
+    TRY(result_add(made, "contains", TYPE_BIT, false, &bits, error));
     TRY(copy_validity(asked->rows, made, error));
     if (asked->text)
-        TRY(kws_rule_parse(asked->dictionary, asked->text, &mask.rule, error));
-    kws_status status = scan_chunks(asked, mask_chunk, &mask, error);
-    if (status == KWS_OK && mask.rule) // queued work may still need the rule
+        TRY(kws_rule_parse(asked->dictionary, asked->text, &rule, error));
+    kws_status status = mask_chunks(asked, rule, bits, error);
+    if (status == KWS_OK && rule) // queued work may still need the rule
         status = kws_scanner_wait(asked->scanner, error);
-    kws_rule_free(mask.rule);
-    buffer_free(&mask.shifted);
+    kws_rule_free(rule);
     return status;
 }
 
-static kws_status count_rows_of_chunk(const request *asked, const kws_rows *chunk, int64_t first_row, void *counts,
-                                      kws_error *error) {
-    return kws_count_by_row(asked->scanner, chunk, (int64_t *)counts + first_row, error);
+static kws_status add_counts(const request *asked, job_kind kind, result *made, kws_error *error) {
+    void *counts = NULL;
+    TRY(result_add(made, "events", TYPE_INT64, false, &counts, error));
+    return scan_chunks(asked, (scan_job){.kind = kind, .counts = counts}, NULL, error);
 }
 
 static kws_status count_by_row(const request *asked, result *made, kws_error *error) {
-    void *counts = NULL;
-    TRY(result_add(made, "events", TYPE_INT64, false, &counts, error));
-    return scan_chunks(asked, count_rows_of_chunk, counts, error);
-}
-
-typedef struct tally {
-    int64_t *totals;
-    buffer counts; // of one chunk
-} tally;
-
-static kws_status tally_keywords(const request *asked, const kws_rows *chunk, int64_t Py_UNUSED(first_row),
-                                 void *output, kws_error *error) {
-    tally *self = output;
-    int32_t keywords = kws_keyword_count(asked->dictionary);
-    TRY(buffer_reserve(&self->counts, keywords * sizeof(int64_t), error));
-    int64_t *counts = self->counts.data;
-    TRY(kws_count_by_keyword(asked->scanner, chunk, counts, error));
-    for (int32_t i = 0; i < keywords; i++)
-        self->totals[i] += counts[i];
-    return KWS_OK;
+    return add_counts(asked, JOB_COUNT_BY_ROW, made, error);
 }
 
 static kws_status count_by_keyword(const request *asked, result *made, kws_error *error) {
-    tally sum = {0};
     made->length = kws_keyword_count(asked->dictionary);
-    TRY(result_add(made, "events", TYPE_INT64, false, (void **)&sum.totals, error));
-    if (!is_on_host(asked))
-        return kws_count_by_keyword(asked->scanner, chunk_at(asked->rows, 0), sum.totals, error);
-    memset(sum.totals, 0, made->length * sizeof *sum.totals);
-    kws_status status = scan_chunks(asked, tally_keywords, &sum, error);
-    buffer_free(&sum.counts);
-    return status;
+    return add_counts(asked, JOB_COUNT_BY_KEYWORD, made, error);
 }
 
-static kws_status tally_rows(const request *asked, const kws_rows *chunk, int64_t Py_UNUSED(first_row), void *output,
-                             kws_error *error) {
-    tally *self = output;
-    TRY(buffer_reserve(&self->counts, chunk->count * sizeof(int64_t), error));
-    int64_t *counts = self->counts.data, total = 0;
-    TRY(kws_count_by_row(asked->scanner, chunk, counts, error));
-    for (int64_t row = 0; row < chunk->count; row++)
-        total += counts[row];
-    *self->totals += total;
-    return KWS_OK;
-}
-
+// Counts by row are the quicker to add up, until they take much more memory than those by keyword.
 static kws_status count_all(const request *asked, result *made, kws_error *error) {
-    tally sum = {0};
+    int64_t *total = NULL, keywords = kws_keyword_count(asked->dictionary);
     made->length = 1;
-    TRY(result_add(made, "events", TYPE_INT64, false, (void **)&sum.totals, error));
+    TRY(result_add(made, "events", TYPE_INT64, false, (void **)&total, error));
     if (!is_on_host(asked))
-        return kws_find_into(asked->scanner, chunk_at(asked->rows, 0), &(kws_events){0}, sum.totals, error);
-    *sum.totals = 0;
-    kws_status status = scan_chunks(asked, tally_rows, &sum, error);
-    buffer_free(&sum.counts);
+        return kws_find_into(asked->scanner, chunk_at(asked->rows, 0), &(kws_events){0}, total, error);
+    bool by_row = asked->rows->count <= 64 * keywords;
+    int64_t length = by_row ? asked->rows->count : keywords, sum = 0;
+    int64_t *counts = reallocate(NULL, (length + 1) * sizeof *counts);
+    if (!counts)
+        return OUT_OF_MEMORY(error);
+    const scan_job job = {.kind = by_row ? JOB_COUNT_BY_ROW : JOB_COUNT_BY_KEYWORD, .counts = counts};
+    kws_status status = scan_chunks(asked, job, NULL, error);
+    for (int64_t i = 0; status == KWS_OK && i < length; i++)
+        sum += counts[i];
+    *total = sum;
+    free(counts);
     return status;
 }
 
 // ---- Redaction ----
 
-static kws_status redact_chunk(const request *asked, const kws_rows *chunk, int64_t Py_UNUSED(first_row), void *output,
-                               kws_error *error) {
-    return append_redacted(output, asked->scanner, asked->dictionary, chunk, asked->text, error);
+static kws_status redact_chunks(const request *asked, redacted_rows *made, kws_error *error) {
+    for (int64_t i = 0; i < chunk_count(asked->rows); i++) {
+        if (i && asked->should_stop(asked->stop_context))
+            return FAIL(error, KWS_ERROR_STOPPED, "the scan was stopped");
+        TRY(append_redacted(made, asked->scanner, asked->dictionary, chunk_at(asked->rows, i), asked->text, error));
+    }
+    return KWS_OK;
 }
 
 static kws_status redact(const request *asked, result *made, kws_error *error) {
@@ -253,9 +204,7 @@ static kws_status redact(const request *asked, result *made, kws_error *error) {
         return FAIL(error, KWS_ERROR_ARGUMENT, "redact takes only rows in host memory");
     TRY(copy_validity(asked->rows, made, error));
     redacted_rows rows = {0};
-    kws_status status = redact_chunk(asked, &(kws_rows){0}, 0, &rows, error); // so that even no chunks give buffers
-    if (status == KWS_OK)
-        status = scan_chunks(asked, redact_chunk, &rows, error);
+    kws_status status = redact_chunks(asked, &rows, error);
     event_list_free(&rows.runs);
     result_adopt(made, "redacted", asked->rows->is_text ? TYPE_TEXT : TYPE_BINARY, rows.bytes.data);
     made->columns[0].offsets = made->blocks[made->block_count++].data = rows.offsets.data;

@@ -34,7 +34,7 @@ PyObject *wrap(void *object, const char *name, void (*release)(void *)) {
 }
 
 const char *text_of(PyObject *value, const char *what, Py_ssize_t index, Py_ssize_t *length) {
-    if (PyUnicode_Check(value)) {
+    if (PyUnicode_CheckExact(value) || PyUnicode_Check(value)) { // the first needs no call
         const char *text = PyUnicode_AsUTF8AndSize(value, length);
         if (!text && PyErr_ExceptionMatches(PyExc_UnicodeEncodeError))
             PyErr_Format(PyExc_ValueError, "%s %zd holds a lone surrogate, which UTF-8 cannot encode", what, index);

@@ -98,7 +98,7 @@ static PyObject *value_at(const column *of, int64_t index) {
     }
 }
 
-static PyObject *list_values(const column *of, const uint8_t *validity, int64_t first, int64_t count) {
+PyObject *list_values(const column *of, const uint8_t *validity, int64_t first, int64_t count) {
     PyObject *list = PyList_New(count);
     for (int64_t i = 0; list && i < count; i++) {
         PyObject *value = validity && !bit_at(validity, first + i) ? Py_NewRef(Py_None) : value_at(of, first + i);

@@ -56,5 +56,8 @@ kws_status result_allocate(result *self, int64_t size, void **memory, kws_error 
 // The bits in a value that is not text or binary.
 int value_bits(value_type type);
 
+// A list of `count` values of a column on the host, from number `first` on. `validity` may be NULL.
+PyObject *list_values(const column *of, const uint8_t *validity, int64_t first, int64_t count);
+
 // Parses the arguments (result, column index). Where `whole` allows it, the index may be -1, for all the columns.
 result *parse_column(PyObject *arguments, int *index, bool whole);

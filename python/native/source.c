@@ -74,43 +74,95 @@ static kws_status fill_from_value(source *self, PyObject *value, kws_error *erro
     return add_own_rows(self, bytes, size, error);
 }
 
-// `kinds` gains 1 for a str and 2 for bytes.
-static kws_status copy_row(source *self, PyObject *value, Py_ssize_t row, int *kinds, kws_error *error) {
-    if (row % 8 == 0)
-        TRY(buffer_append(&self->validity, "", 1, error));
-    if (value == Py_None) {
-        self->has_nulls = true;
+typedef struct row_copier {
+    source *to;
+    PyObject *is_null; // asked about values that are neither text nor None; may be None itself
+    int kinds;         // gains 1 for a str and 2 for bytes
+} row_copier;
+
+static bool stands_for_null(const row_copier *self, PyObject *value) {
+    if (value == Py_None || self->is_null == Py_None || PyUnicode_Check(value) || PyBytes_Check(value))
+        return value == Py_None;
+    PyObject *answer = PyObject_CallFunctionObjArgs(self->is_null, value, NULL);
+    bool is_null = answer == Py_True;
+    Py_XDECREF(answer);
+    PyErr_Clear(); // the value is then refused for its type
+    return is_null;
+}
+
+// The row's offset and its byte of the bitmap have room already.
+static kws_status copy_row(row_copier *self, PyObject *value, Py_ssize_t row, kws_error *error) {
+    source *to = self->to;
+    bool is_str = PyUnicode_CheckExact(value);
+    if (!is_str && stands_for_null(self, value)) {
+        to->has_nulls = true;
+        ((uint8_t *)to->validity.data)[row / 8] &= ~(1 << row % 8);
     } else {
         Py_ssize_t size = 0;
         const char *bytes = text_of(value, "row", row, &size);
         if (!bytes)
             return KWS_ERROR_ARGUMENT;
-        *kinds |= PyUnicode_Check(value) ? 1 : 2;
-        if (*kinds == 3)
+        self->kinds |= is_str || PyUnicode_Check(value) ? 1 : 2;
+        if (self->kinds == 3)
             return FAIL(error, KWS_ERROR_ARGUMENT, "row %zd mixes str and bytes with the rows before it", row);
-        TRY(buffer_append(&self->bytes, bytes, size, error));
-        ((uint8_t *)self->validity.data)[row / 8] |= 1 << row % 8;
+        TRY(buffer_append(&to->bytes, bytes, size, error));
     }
-    if (row % ROWS_BETWEEN_SIGNALS == ROWS_BETWEEN_SIGNALS - 1 && PyErr_CheckSignals() < 0)
-        return KWS_ERROR_STOPPED;
-    return buffer_append(&self->offsets, &(int64_t){(int64_t)self->bytes.size}, sizeof(int64_t), error);
+    ((int64_t *)to->offsets.data)[row + 1] = (int64_t)to->bytes.size;
+    return KWS_OK;
 }
 
-// The rows are copied, since other threads may change the objects' container during the scan.
-static kws_status fill_from_iterator(source *self, PyObject *iterator, kws_error *error) {
-    if (!PyIter_Check(iterator))
-        return FAIL(error, KWS_ERROR_ARGUMENT, "the rows are not an iterator");
-    TRY(buffer_append(&self->offsets, &(int64_t){0}, sizeof(int64_t), error));
-    int kinds = 0;
+// Makes room for the rows from `first`, which is a multiple of 8, up to `end`, and marks them valid.
+static kws_status make_room(source *self, Py_ssize_t first, Py_ssize_t end, kws_error *error) {
+    if (PyErr_CheckSignals() < 0)
+        return KWS_ERROR_STOPPED;
+    TRY(buffer_reserve(&self->offsets, (end + 1) * sizeof(int64_t), error));
+    TRY(buffer_reserve(&self->validity, end / 8, error));
+    memset((uint8_t *)self->validity.data + first / 8, 0xff, (end - first) / 8);
+    return KWS_OK;
+}
+
+// Waiting for each object to come from memory would take longer than scanning its text.
+static void prefetch_item(PyObject *list, Py_ssize_t index) {
+    const char *object = index < PyList_Size(list) ? (const char *)PyList_GetItem(list, index) : NULL;
+    if (object) {
+        __builtin_prefetch(object);
+        __builtin_prefetch(object + 64);
+    }
+}
+
+static kws_status copy_rows(row_copier *copier, PyObject *rows, PyObject *iterator, kws_error *error) {
+    source *self = copier->to;
     PyObject *value;
-    for (Py_ssize_t row = 0; (value = PyIter_Next(iterator)); row++) {
-        kws_status status = copy_row(self, value, row, &kinds, error);
+    TRY(buffer_append(&self->offsets, &(int64_t){0}, sizeof(int64_t), error));
+    Py_ssize_t row = 0;
+    for (Py_ssize_t room = 0; (value = PyIter_Next(iterator)); row++) {
+        kws_status status = KWS_OK;
+        if (PyList_CheckExact(rows))
+            prefetch_item(rows, row + 16);
+        if (row == room) {
+            room += MIN(room + 8, ROWS_BETWEEN_SIGNALS);
+            status = make_room(self, row, room, error);
+        }
+        if (status == KWS_OK)
+            status = copy_row(copier, value, row, error);
         Py_DECREF(value);
         TRY(status);
     }
-    self->is_text = kinds != 2;
+    self->offsets.size = (row + 1) * sizeof(int64_t);
+    self->is_text = copier->kinds != 2;
     return PyErr_Occurred() ? KWS_ERROR_STOPPED
                             : add_own_rows(self, self->bytes.data, (int64_t)self->bytes.size, error);
+}
+
+// The rows are copied, since other threads may change the objects' container during the scan.
+static kws_status fill_from_iterable(source *self, PyObject *arguments, kws_error *error) {
+    PyObject *rows, *iterator;
+    row_copier copier = {.to = self};
+    if (!PyArg_UnpackTuple(arguments, "rows", 2, 2, &rows, &copier.is_null) || !(iterator = PyObject_GetIter(rows)))
+        return KWS_ERROR_ARGUMENT;
+    kws_status status = copy_rows(&copier, rows, iterator, error);
+    Py_DECREF(iterator);
+    return status;
 }
 
 // ---- Arrow ----
@@ -124,13 +176,12 @@ static kws_status add_null_rows(source *self, int64_t count, kws_error *error) {
     self->offsets.data = calloc(MAX(count, 0) + 1, sizeof(int64_t));
     if (!self->offsets.data)
         return OUT_OF_MEMORY(error);
-    self->is_text = true;
     const void *zeros = self->offsets.data;
     return add_chunk(self, &(kws_rows){.count = count, .offsets = zeros, .offset_bits = 64, .validity = zeros}, error);
 }
 
 static bool holds_text(const struct ArrowSchema *schema) {
-    return strpbrk(schema->format, "uU");
+    return strpbrk(schema->format, "uUn");
 }
 
 static kws_status fill_from_array(source *self, PyObject *capsules, kws_error *error) {
@@ -143,8 +194,10 @@ static kws_status fill_from_array(source *self, PyObject *capsules, kws_error *e
         schema ? PyCapsule_GetPointer(array_capsule, names_device ? "arrow_device_array" : "arrow_array") : NULL;
     if (!array)
         return KWS_ERROR_ARGUMENT;
-    if (has_null_type(schema))
+    if (has_null_type(schema)) {
+        self->is_text = true;
         return add_null_rows(self, ((const struct ArrowArray *)array)->length, error);
+    }
     kws_rows rows;
     if (names_device) {
         PyThreadState *thread = PyEval_SaveThread();
@@ -177,7 +230,7 @@ static kws_status read_stream(source *self, struct ArrowArrayStream *stream, con
         if (stream->get_next(stream, array))
             return stream_failure(stream, error);
         if (!array->release)
-            return has_null_type(schema) ? add_null_rows(self, count, error) : KWS_OK;
+            return chunk_count(self) ? KWS_OK : add_null_rows(self, count, error);
         self->arrays.size += sizeof *array;
         count += array->length;
         if (!has_null_type(schema)) {
@@ -268,8 +321,8 @@ static PyObject *rows_from_value(PyObject *Py_UNUSED(module), PyObject *value) {
     return make_source(fill_from_value, value);
 }
 
-static PyObject *rows_from_iterator(PyObject *Py_UNUSED(module), PyObject *iterator) {
-    return make_source(fill_from_iterator, iterator);
+static PyObject *rows_from_iterable(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    return make_source(fill_from_iterable, arguments);
 }
 
 static PyObject *rows_from_array(PyObject *Py_UNUSED(module), PyObject *capsules) {
@@ -285,7 +338,7 @@ static PyObject *rows_from_pair(PyObject *Py_UNUSED(module), PyObject *pair) {
 }
 
 PyMethodDef source_functions[] = {
-    {"rows_from_value", rows_from_value, METH_O, NULL}, {"rows_from_iterator", rows_from_iterator, METH_O, NULL},
+    {"rows_from_value", rows_from_value, METH_O, NULL}, {"rows_from_iterable", rows_from_iterable, METH_VARARGS, NULL},
     {"rows_from_array", rows_from_array, METH_O, NULL}, {"rows_from_stream", rows_from_stream, METH_O, NULL},
     {"rows_from_pair", rows_from_pair, METH_O, NULL},   {NULL, NULL, 0, NULL},
 };

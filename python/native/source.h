@@ -8,7 +8,7 @@
 #define SOURCE_CAPSULE "kwscan.source"
 
 typedef struct source {
-    buffer chunks; // kws_rows. Rows on a GPU are one chunk.
+    buffer chunks; // kws_rows, at least one. Rows on a GPU are one chunk.
     int64_t count; // of rows
     bool is_text, has_nulls;
     int device; // ON_HOST, or the GPU that holds the rows

@@ -42,6 +42,7 @@ COLUMNS = {
     "polars categorical": lambda rows: pl.Series(rows, dtype=pl.Categorical),
     "pandas": pd.Series,
     "pandas object": lambda rows: pd.Series(rows, dtype=object),
+    "pandas object with NaN": lambda rows: pd.Series([np.nan if row is None else row for row in rows], dtype=object),
     "pandas python string": lambda rows: pd.Series(rows, dtype="string[python]"),
     "pandas arrow": lambda rows: pd.Series(rows, dtype=pd.ArrowDtype(pa.string())),
     "pandas category": lambda rows: pd.Series(rows, dtype="category"),
@@ -84,6 +85,21 @@ def test_every_result(name, sample, device):
         slots = list(zip(line["keyword_id"], line["start"], line["end"], strict=True))
         assert (line["count"], line["code"]) == (len(found), code)
         assert slots == ([event[1:] for event in found] + [(-1, -1, -1)] * 2)[:2]
+
+
+def test_threads_share_many_small_chunks(sample, device):
+    keywords, rows, _ = sample
+    dictionary, whole = kwscan.Dictionary(keywords, device=device, threads=3), pa.array(rows * 1500)
+    cuts = [0, *sorted(np.random.default_rng(1).integers(len(whole), size=300).tolist() * 2), len(whole)]
+    chunks = pa.chunked_array([whole[start:end] for start, end in itertools.pairwise(cuts)])
+    for capacity in None, 2:
+        assert pa.table(dictionary.find(chunks, capacity=capacity)) == pa.table(
+            dictionary.find(whole, capacity=capacity)
+        )
+    for by in "row", "keyword":
+        assert pa.array(dictionary.count(chunks, by=by)) == pa.array(dictionary.count(whole, by=by))
+    assert dictionary.contains(chunks) == dictionary.contains(whole)
+    assert dictionary.count(chunks) == len(dictionary.find(whole))
 
 
 @pytest.mark.parametrize("kind", [None, pa.binary(), pa.large_binary(), pa.binary_view()])
@@ -171,6 +187,8 @@ def with_offsets(*offsets):
         (with_offsets(0, 3, 1, 4), ValueError, "row 1 has bad offsets"),
         (with_offsets(-2, 1, 4), ValueError, "row 0 has bad offsets"),
         (with_offsets(0, 1 << 20, 4), ValueError, "row 0 has bad offsets"),
+        (pa.chunked_array([["a", "b"], with_offsets(0, 3, 1, 4)]), ValueError, "starts at row 2, row 1 has bad"),
+        (pd.Series(["a", np.nan, 1.5], dtype=object), TypeError, "row 2 must be str or bytes"),
         ((b"abc", np.array([0, 2, 9])), ValueError, "row 1 has bad offsets"),
         ((b"abc", np.array([0.0, 2.0])), TypeError, "int32 or int64"),
         ((b"abc", np.array([0, 2], ">i4")), TypeError, "int32 or int64"),

@@ -15,10 +15,10 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+from commands import amount
 from python_timing import measure, read_lines
 
 import kwscan
-from commands import amount
 
 
 def in_chunks(column: pa.Array, rows: int) -> pa.ChunkedArray:
@@ -66,7 +66,8 @@ def make_column(lines: list[str], size: int) -> pa.Array:
 
 
 def time_forms(terms: kwscan.Dictionary, column: pa.Array, options: argparse.Namespace) -> None:
-    size, answers = column.buffers()[2].size, {}
+    size = column.buffers()[2].size
+    answers: dict[str, int] = {}
     print(f"{size:<14}", *(f"{job:>10}" for job in JOBS))
     for form in options.forms.split(","):
         rows, cells = FORMS[form](column), []

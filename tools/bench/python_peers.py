@@ -12,7 +12,7 @@ import csv
 import ctypes
 import statistics
 import timeit
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
