@@ -25,7 +25,7 @@ typedef enum table_id {
     TABLE_LOOKUP,       // lookup.h: confirms the candidates of `filter`
     TABLE_FILTER_PLANS, // filter.h: what each kind of CPU filter would be, and cost
     TABLE_FILTER,       // filter.h: finds those candidates on the CPU; a table for each kind, built after the plans
-    TABLE_LAST_FILTER = TABLE_FILTER + 4,
+    TABLE_LAST_FILTER = TABLE_FILTER + 5,
     TABLE_COUNT
 } table_id;
 

@@ -102,12 +102,34 @@ static void add_entry(const filter_builder *self, uint32_t entry) {
     }
 }
 
+static void add_samples(filter *self, const automaton *source, uint32_t entry) {
+    const gram_shape shape = self->plan.grams;
+    uint32_t length = automaton_links(source)[entry].length, *words = (uint32_t *)self->words;
+    if (length < shape.bucket_lengths[0])
+        return;
+    const uint8_t *bytes = (const uint8_t *)entry_words(source, entry);
+    int64_t size = round_up(length, 8);
+    add_prefix(self, ALL_RULED_OUT ^ 1, text_word(bytes, size, 0), text_word(bytes, size, 8));
+    for (uint32_t offset = 0; offset < shape.stride; offset++) {
+        uint32_t hash = sample_hash(&shape, text_word(bytes, size, offset), text_word(bytes, size, offset + 8));
+        words[hash >> (32 - shape.bits)] |= sample_bits(hash);
+    }
+}
+
+static void fill_grams(filter *made, const automaton *source) {
+    filter_builder self = {.source = source, .made = made};
+    form_groups(&self);
+    fill_defaults(&self);
+    for (uint32_t place = 0; place < source->distinct_count; place++)
+        add_entry(&self, sorted_entry(source, place));
+}
+
 kws_status build_filter(automaton *source, table_id id, kws_error *error) {
     const filter_plan *plan = (const filter_plan *)source->tables[TABLE_FILTER_PLANS].data + (id - TABLE_FILTER);
     uint32_t bloom_bits = 14;
     while ((uint64_t)1 << bloom_bits < (uint64_t)source->distinct_count * BLOOM_BITS_AN_ENTRY)
         bloom_bits++;
-    size_t words = plan->grams.stride ? ((size_t)1 << plan->grams.bits) + ((size_t)1 << bloom_bits) / 64 : 0;
+    size_t words = plan->grams.stride ? gram_words(&plan->grams) + ((size_t)1 << bloom_bits) / 64 : 0;
     filter *made = table_allocate(source, id, sizeof *made + words * sizeof *made->words);
     if (!made)
         return OUT_OF_MEMORY(error);
@@ -115,11 +137,11 @@ kws_status build_filter(automaton *source, table_id id, kws_error *error) {
     made->bloom_bits = bloom_bits;
     if (!words)
         return KWS_OK;
-    filter_builder self = {.source = source, .made = made};
-    form_groups(&self);
-    fill_defaults(&self);
     describe_prefixes(made, source);
-    for (uint32_t place = 0; place < source->distinct_count; place++)
-        add_entry(&self, sorted_entry(source, place));
+    if (plan->grams.sampled)
+        for (uint32_t place = 0; place < source->distinct_count; place++)
+            add_samples(made, source, sorted_entry(source, place));
+    else
+        fill_grams(made, source);
     return KWS_OK;
 }

@@ -8,6 +8,8 @@ enum {
     MOST_SHORT_ENTRIES = 24, // that the nibbles take beside grams
     PROFILE_SAMPLE = 2048,
     SHORT_GRAM_CHOICES = 2, // the first of the choices below, which serve only at a stride of 1
+    SHORTEST_SAMPLE = 4,
+    BITS_A_SAMPLE = 14,
     LEAST_BITS = 10,
     MOST_BITS = 23
 };
@@ -197,18 +199,53 @@ static bool is_promising(const filter_plan *plan) {
     return plan->cost && plan->cost < 2 * plan->least_cost;
 }
 
-static void try_grams(const planner *self, uint32_t shortest, filter_plan *plans) {
-    filter_plan base = plan_short_entries(self, shortest);
+static void try_grams(const planner *self, const filter_plan *base, uint32_t shortest, filter_plan *plans) {
     uint32_t bits = (uint32_t)(log2f((float)self->from[shortest]) * 0.6F + 7.5F);
     bits = MAX(bits, 30U - MIN((uint32_t)__builtin_clz(self->from[shortest]), 30));
-    for (uint32_t kind = 1; kind < FILTER_KINDS && (kind == 1 || is_promising(&plans[kind - 1])); kind++)
-        for (size_t i = kind > 1 ? SHORT_GRAM_CHOICES : 0; i < COUNT_OF(gram_choices); i++) {
+    for (uint32_t kind = FIRST_GRAM_KIND;
+         kind < FIRST_SAMPLE_KIND && (kind == FIRST_GRAM_KIND || is_promising(&plans[kind - 1])); kind++)
+        for (size_t i = kind > FIRST_GRAM_KIND ? SHORT_GRAM_CHOICES : 0; i < COUNT_OF(gram_choices); i++) {
             gram_shape shape = gram_choices[i];
             shape.mask &= ~case_bits(self->source);
-            shape.stride = 1U << (kind - 1);
+            shape.stride = 1U << (kind - FIRST_GRAM_KIND);
             shape.bits = MIN(MAX(bits, LEAST_BITS + 1), MOST_BITS - 1);
-            try_shape(self, &base, shape, shortest, &plans[kind]);
+            try_shape(self, base, shape, shortest, &plans[kind]);
         }
+}
+
+// The length of the shortest entry that is not under `least`.
+static uint32_t shortest_from(const automaton *source, uint32_t least) {
+    uint32_t shortest = source->longest;
+    for (uint32_t entry = 0; entry < source->entry_count && shortest > least; entry++)
+        if (automaton_links(source)[entry].length >= least)
+            shortest = MIN(shortest, automaton_links(source)[entry].length);
+    return shortest;
+}
+
+static void try_samples(const planner *self, const filter_plan *base, uint32_t shortest, filter_plan *plans) {
+    const uint64_t kept = ~case_bits(self->source);
+    uint32_t room = shortest_from(self->source, shortest);
+    for (uint32_t kind = FIRST_SAMPLE_KIND, stride = 4; kind < FILTER_KINDS; kind++, stride *= 2) {
+        if (room + 1 < stride + SHORTEST_SAMPLE)
+            return;
+        uint32_t length = MIN(room + 1 - stride, LONGEST_PREFIX);
+        float samples = (float)self->from[shortest] * (float)stride;
+        filter_plan plan = *base;
+        plan.grams = (gram_shape){.mask = low_bytes(kept, MIN(length, 8)),
+                                  .later_mask = length > 8 ? low_bytes(kept, length - 8) : 0,
+                                  .sampled = true,
+                                  .stride = stride,
+                                  .bits = (uint32_t)ceilf(log2f(samples * BITS_A_SAMPLE / 32))};
+        plan.grams.bits = MIN(MAX(plan.grams.bits + (plan.grams.bits < 13), LEAST_BITS), MOST_BITS);
+        memset(plan.grams.bucket_lengths, (int)shortest, FILTER_BUCKETS);
+        float filled = 1 - expf(-3 * samples / (32 * (float)(1U << plan.grams.bits)));
+        float equal = samples * self->alike[(size_t)2 * length];
+        plan.least_cost += probe_cost(&plan.grams);
+        plan.cost += probe_cost(&plan.grams) + BLOOM_COST * (equal / (1 + equal) + filled * filled * filled);
+        plan.build_cost = 8 * samples + 2 * (float)(1U << plan.grams.bits);
+        if (!plans[kind].cost || plan.cost < plans[kind].cost)
+            plans[kind] = plan;
+    }
 }
 
 static void try_sizes(const planner *self, filter_plan *plan) {
@@ -233,10 +270,13 @@ kws_status build_filter_plans(automaton *source, kws_error *error) {
         plans[0] = plan_short_entries(&self, LENGTH_END);
     for (uint32_t shortest = 1; shortest < LENGTH_END; shortest++) {
         uint32_t shorter = source->distinct_count - self.from[shortest];
-        if (self.profile.counts[shortest] && shorter <= MIN(MOST_SHORT_ENTRIES, source->distinct_count / 4))
-            try_grams(&self, shortest, plans);
+        if (!self.profile.counts[shortest] || shorter > MIN(MOST_SHORT_ENTRIES, source->distinct_count / 4))
+            continue;
+        filter_plan base = plan_short_entries(&self, shortest);
+        try_grams(&self, &base, shortest, plans);
+        try_samples(&self, &base, shortest, plans);
     }
-    for (uint32_t kind = 1; kind < FILTER_KINDS; kind++)
+    for (uint32_t kind = FIRST_GRAM_KIND; kind < FIRST_SAMPLE_KIND; kind++)
         if (plans[kind].cost)
             try_sizes(&self, &plans[kind]);
     return KWS_OK;

@@ -30,6 +30,7 @@ unit_sources = support_sources + files(
   'unit/cases.c',
   'unit/dictionary_file.c',
   'unit/edges.c',
+  'unit/filters.c',
   'unit/inputs.c',
   'unit/lists.c',
   'unit/options.c',

@@ -16,17 +16,18 @@ cpu_level cpu_best_level(void);
 // The level's name, as KWSCAN_CPU takes it.
 const char *cpu_level_name(cpu_level level);
 
-// A function for a level has one of these attributes. Code with intrinsics also goes inside `#ifdef __x86_64__`.
+// A function for a level has one of these attributes, and FOR_LEVEL picks among such functions. Code with intrinsics
+// also goes inside `#ifdef __x86_64__`.
 #ifdef __x86_64__
 #define TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
 #define TARGET_AVX512 __attribute__((target("avx2,bmi,bmi2,popcnt,avx512f,avx512bw,avx512vl,avx512vbmi,avx512vbmi2")))
-#else
-#define TARGET_AVX2
-#define TARGET_AVX512
-#endif
-
 #define FOR_LEVEL(level, portable, avx2, avx512)                                                                       \
     ((level) == CPU_PORTABLE ? (portable) : (level) == CPU_AVX2 ? (avx2) : (avx512))
+#else
+#define TARGET_AVX2 __attribute__((unused))
+#define TARGET_AVX512 __attribute__((unused))
+#define FOR_LEVEL(level, portable, avx2, avx512) ((void)(level), portable)
+#endif
 
 // For a loop that is written once and compiled into each of its callers, with their level and their constants.
 #define SPECIALIZED static inline __attribute__((always_inline))

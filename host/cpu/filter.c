@@ -1,6 +1,7 @@
 #include "host/cpu/filter.h"
 
 #include "host/cpu/marks.h"
+#include "host/cpu/masks.h"
 
 enum {
     CHUNK = 4096 // positions whose marks and candidates are listed at once
@@ -21,22 +22,44 @@ SPECIALIZED hit *test_prefixes(const filter *source, const uint8_t *text, const 
     return next;
 }
 
+// Lists the set bits among the first `count`. Empty words are passed over without a branch for each.
+SPECIALIZED uint32_t *list_bits(cpu_level level, uint64_t bits[CHUNK / 64], uint32_t count, uint32_t *places) {
+    if (count < CHUNK) {
+        bits[count / 64] &= ((uint64_t)1 << count % 64) - 1;
+        memset(bits + count / 64 + 1, 0, (CHUNK / 64 - 1 - count / 64) * sizeof *bits);
+    }
+    for (uint64_t words = nonzero_words(level, bits); words; words &= words - 1) {
+        uint32_t word = (uint32_t)__builtin_ctzll(words);
+        places = append_set_bits(places, bits[word], 64 * word);
+    }
+    return places;
+}
+
 // Appends the candidates among `count` positions of text that has a margin on both sides.
 SPECIALIZED hit *filter_chunk(const filter *source, cpu_level level, const uint8_t *text, uint32_t count, uint32_t base,
                               hit *next) {
-    _Alignas(64) uint8_t delayed_marks[CHUNK + MARK_REACH];
-    uint8_t *marks = source->plan.grams.stride ? delayed_marks + GRAM_DELAY : NULL;
+    const filter_plan *plan = &source->plan;
     size_t size = (size_t)round_up(count, MARK_BLOCK);
-    if (marks)
-        mark_grams(source, level, text, size, delayed_marks);
-    uint32_t places[CHUNK + 4], *end = list_places(&source->plan.nibbles, level, text, size, marks, places);
-    while (end > places && end[-1] >= count)
-        end--;
-    if (marks)
-        return test_prefixes(source, text, marks, places, end, base, next);
+    uint64_t passed[CHUNK / 64];
+    uint32_t places[CHUNK + 4], *end = places;
+    _Alignas(64) uint8_t room[CHUNK + MARK_REACH];
+    uint8_t *marks = plan->grams.sampled ? room : room + MARK_DELAY;
+    if (plan->grams.stride)
+        (plan->grams.sampled ? mark_samples : mark_grams)(source, level, text, size, room);
+    if (plan->nibbles.count) {
+        test_nibbles(&plan->nibbles, level, text, size, passed);
+        end = list_bits(level, passed, count, places);
+    }
+    if (!plan->grams.stride) {
+        for (const uint32_t *place = places; place < end; place++)
+            (next++)->at = base + *place;
+        return next;
+    }
     for (const uint32_t *place = places; place < end; place++)
-        (next++)->at = base + *place;
-    return next;
+        marks[*place] = 0;
+    for (size_t at = 0; at < size; at += 64)
+        passed[at / 64] = ~equal_bytes(level, marks + at, ALL_RULED_OUT);
+    return test_prefixes(source, text, marks, places, list_bits(level, passed, count, places), base, next);
 }
 
 SPECIALIZED size_t filter_slice(const filter *source, cpu_level level, text_slice slice, hit *candidates) {
@@ -61,12 +84,14 @@ static size_t filter_portable(const filter *source, text_slice slice, hit *candi
     return filter_slice(source, CPU_PORTABLE, slice, candidates);
 }
 
-TARGET_AVX2 static size_t filter_simd(const filter *source, cpu_level level, text_slice slice, hit *candidates) {
-    return filter_slice(source, level, slice, candidates);
+TARGET_AVX2 static size_t filter_avx2(const filter *source, text_slice slice, hit *candidates) {
+    return filter_slice(source, CPU_AVX2, slice, candidates);
+}
+
+TARGET_AVX512 static size_t filter_avx512(const filter *source, text_slice slice, hit *candidates) {
+    return filter_slice(source, CPU_AVX512, slice, candidates);
 }
 
 size_t filter_candidates(const filter *source, cpu_level level, text_slice slice, hit *candidates) {
-    if (level == CPU_PORTABLE)
-        return filter_portable(source, slice, candidates);
-    return filter_simd(source, level, slice, candidates);
+    return FOR_LEVEL(level, filter_portable, filter_avx2, filter_avx512)(source, slice, candidates);
 }

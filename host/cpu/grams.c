@@ -5,7 +5,7 @@
 #include <immintrin.h>
 #endif
 
-SPECIALIZED void mark_portable(const filter *source, size_t stride, const uint8_t *text, size_t size, uint8_t *marks) {
+SPECIALIZED void mark_words(const filter *source, size_t stride, const uint8_t *text, size_t size, uint8_t *marks) {
     const gram_shape shape = source->plan.grams;
     uint64_t carry = 0;
     for (size_t at = 0; at < size; at += 8) {
@@ -19,6 +19,15 @@ SPECIALIZED void mark_portable(const filter *source, size_t stride, const uint8_
         }
         memcpy(marks + at, &here, 8);
     }
+}
+
+static void mark_portable(const filter *source, const uint8_t *text, size_t size, uint8_t *marks) {
+    if (source->plan.grams.stride == 1)
+        mark_words(source, 1, text, size, marks);
+    else if (source->plan.grams.stride == 2)
+        mark_words(source, 2, text, size, marks);
+    else
+        mark_words(source, 4, text, size, marks);
 }
 
 #ifdef __x86_64__
@@ -53,7 +62,6 @@ TARGET_AVX2 SPECIALIZED __m256i four_words(const uint64_t *words, const uint64_t
 // Merges the words of 32 positions into their marks. Gives what spills over, for the next 32, in its first lane.
 TARGET_AVX2 SPECIALIZED __m256i merge_avx2(const uint64_t *words, size_t stride, const uint32_t *places, __m256i carry,
                                            uint8_t *marks) {
-    const size_t halves = stride < 8 ? 2 : 1;
     __m256i here = _mm256_setzero_si256(), spilt = here;
 #pragma GCC unroll 4
     for (size_t phase = 0; phase < 4; phase += stride) {
@@ -61,7 +69,7 @@ TARGET_AVX2 SPECIALIZED __m256i merge_avx2(const uint64_t *words, size_t stride,
         for (size_t i = 0; i < 4; i++)
             pairs[i] = load_word((const uint8_t *)(places + 8 * phase + 2 * i));
 #pragma GCC unroll 2
-        for (size_t half = 0; half < halves; half++) {
+        for (size_t half = 0; half < 2; half++) {
             __m256i found = four_words(words, pairs, half);
             int shift = (int)(8 * (phase + 4 * half));
             here |= shift ? _mm256_slli_epi64(found, shift) : found;
@@ -71,14 +79,12 @@ TARGET_AVX2 SPECIALIZED __m256i merge_avx2(const uint64_t *words, size_t stride,
         }
     }
     spilt = _mm256_permute4x64_epi64(spilt, 0x93);
-    if (stride < 8)
-        here |= _mm256_blend_epi32(spilt, carry, 0x03);
-    _mm256_storeu_si256((void *)marks, here);
+    _mm256_storeu_si256((void *)marks, here | _mm256_blend_epi32(spilt, carry, 0x03));
     return spilt;
 }
 
-TARGET_AVX2 SPECIALIZED void mark_avx2(const filter *source, size_t stride, const uint8_t *text, size_t size,
-                                       uint8_t *marks) {
+TARGET_AVX2 SPECIALIZED void mark_vectors(const filter *source, size_t stride, const uint8_t *text, size_t size,
+                                          uint8_t *marks) {
     enum {
         BATCH = 512
     };
@@ -98,34 +104,17 @@ TARGET_AVX2 SPECIALIZED void mark_avx2(const filter *source, size_t stride, cons
     }
 }
 
-TARGET_AVX2 static void mark_at_stride_avx2(const filter *source, const uint8_t *text, size_t size, uint8_t *marks) {
+TARGET_AVX2 static void mark_avx2(const filter *source, const uint8_t *text, size_t size, uint8_t *marks) {
     if (source->plan.grams.stride == 1)
-        mark_avx2(source, 1, text, size, marks);
+        mark_vectors(source, 1, text, size, marks);
     else if (source->plan.grams.stride == 2)
-        mark_avx2(source, 2, text, size, marks);
-    else if (source->plan.grams.stride == 4)
-        mark_avx2(source, 4, text, size, marks);
+        mark_vectors(source, 2, text, size, marks);
     else
-        mark_avx2(source, 8, text, size, marks);
+        mark_vectors(source, 4, text, size, marks);
 }
 #endif
 
 void mark_grams(const filter *source, cpu_level level, const uint8_t *text, size_t size, uint8_t *marks) {
-    text -= source->plan.grams.lead;
     size += 32; // the last positions' later grams
-#ifdef __x86_64__
-    if (level != CPU_PORTABLE) { // AVX-512's gathers are no faster
-        mark_at_stride_avx2(source, text, size, marks);
-        return;
-    }
-#endif
-    (void)level;
-    if (source->plan.grams.stride == 1)
-        mark_portable(source, 1, text, size, marks);
-    else if (source->plan.grams.stride == 2)
-        mark_portable(source, 2, text, size, marks);
-    else if (source->plan.grams.stride == 4)
-        mark_portable(source, 4, text, size, marks);
-    else
-        mark_portable(source, 8, text, size, marks);
+    FOR_LEVEL(level, mark_portable, mark_avx2, mark_avx2)(source, text - source->plan.grams.lead, size, marks);
 }

@@ -9,18 +9,31 @@
 #ifdef __x86_64__
 #include <immintrin.h>
 
+typedef uint32_t lanes32 __attribute__((vector_size(32)));
+
+TARGET_AVX2 static inline uint64_t equal_vectors_avx2(__m256i left, __m256i right) {
+    return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(left, right));
+}
+
 TARGET_AVX2 static inline uint64_t equal_bytes_avx2(const uint8_t *bytes, uint8_t value) {
     __m256i wanted = _mm256_set1_epi8((char)value);
-    uint32_t low = (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)bytes), wanted));
-    uint32_t high =
-        (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)(bytes + 32)), wanted));
-    return low | (uint64_t)high << 32;
+    return equal_vectors_avx2(_mm256_loadu_si256((const void *)bytes), wanted) |
+           equal_vectors_avx2(_mm256_loadu_si256((const void *)(bytes + 32)), wanted) << 32;
 }
 
 TARGET_AVX2 static inline uint64_t top_bits_avx2(const uint32_t *values) {
     uint64_t mask = 0;
     for (size_t i = 0; i < 64; i += 8)
         mask |= (uint64_t)_mm256_movemask_ps(_mm256_castsi256_ps(_mm256_loadu_si256((const void *)(values + i)))) << i;
+    return mask;
+}
+
+TARGET_AVX2 static inline uint64_t zero_words_avx2(const uint64_t *words) {
+    uint64_t mask = 0;
+    for (size_t i = 0; i < 64; i += 4) {
+        __m256i zeros = _mm256_cmpeq_epi64(_mm256_loadu_si256((const void *)(words + i)), _mm256_setzero_si256());
+        mask |= (uint64_t)_mm256_movemask_pd(_mm256_castsi256_pd(zeros)) << i;
+    }
     return mask;
 }
 
@@ -70,6 +83,19 @@ SPECIALIZED uint64_t top_bits(cpu_level level, const uint32_t *values) {
     for (size_t i = 0; i < 64; i++)
         bits[i] = (uint8_t)(values[i] >> 31);
     return equal_bytes_portable(bits, 1);
+}
+
+// Which of 64 words are not zero, lowest bit first.
+SPECIALIZED uint64_t nonzero_words(cpu_level level, const uint64_t *words) {
+#ifdef __x86_64__
+    if (level != CPU_PORTABLE)
+        return ~zero_words_avx2(words);
+#endif
+    (void)level;
+    uint64_t mask = 0;
+    for (size_t i = 0; i < 64; i++)
+        mask |= (uint64_t)(words[i] != 0) << i;
+    return mask;
 }
 
 // Appends `base` plus the place of each set bit, and gives the new end. It may write up to four values past that:

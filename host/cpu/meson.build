@@ -11,6 +11,7 @@ library_sources += files(
   'lines.c',
   'nibbles.c',
   'pfac.c',
+  'samples.c',
   'scanner.c',
   'select.c',
   'sink.c',
