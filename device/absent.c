@@ -17,6 +17,10 @@ kws_status gpu_enter(int index, int *previous, kws_error *error) {
 void gpu_leave(int previous) {
 }
 
+kws_status gpu_free_bytes(size_t *size, kws_error *error) {
+    return absent(error);
+}
+
 kws_status gpu_reserve(gpu_buffer *self, size_t size, kws_error *error) {
     return absent(error);
 }

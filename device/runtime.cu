@@ -1,6 +1,8 @@
 #include "device/runtime.h"
 
+#include <cuda.h>
 #include <cuda_runtime.h>
+#include <dlfcn.h>
 
 kws_status gpu_check(int cuda_error, const char *action, kws_error *error) {
     cudaError_t cause = (cudaError_t)cuda_error;
@@ -23,20 +25,45 @@ kws_status gpu_check(int cuda_error, const char *action, kws_error *error) {
     }
 }
 
+// The runtime takes a thread that has no context to be on device 0, and going back to that would make a context there,
+// at a cost of hundreds of megabytes on a card that may be another's. Only the driver can tell the two apart.
+constexpr int NO_CONTEXT = -1;
+#define DRIVER_FUNCTION(name) (decltype(name) *)dlsym(dlopen("libcuda.so.1", RTLD_LAZY), #name)
+
+static bool has_context() {
+    static auto *const get_context = DRIVER_FUNCTION(cuCtxGetCurrent);
+    CUcontext context = NULL;
+    return get_context(&context) == CUDA_SUCCESS && context;
+}
+
+static void drop_context() {
+    static auto *const set_context = DRIVER_FUNCTION(cuCtxSetCurrent);
+    (void)set_context(NULL);
+}
+
 kws_status gpu_enter(int index, int *previous, kws_error *error) {
     int count = 0;
     TRY(gpu_check(cudaGetDeviceCount(&count), "start", error));
     if (index < 0 || index >= count)
         return FAIL(error, KWS_ERROR_NO_DEVICE, "no usable GPU: there is no GPU %d, as this machine has %d", index,
                     count);
-    TRY(gpu_check(cudaGetDevice(previous), "start", error));
+    *previous = NO_CONTEXT;
+    if (has_context())
+        TRY(gpu_check(cudaGetDevice(previous), "start", error));
     return gpu_check(cudaSetDevice(index), "start", error);
 }
 
 void gpu_leave(int previous) {
     int current = previous;
-    if (gpu_check(cudaGetDevice(&current), "", NULL) == KWS_OK && current != previous)
+    if (previous == NO_CONTEXT)
+        drop_context();
+    else if (gpu_check(cudaGetDevice(&current), "", NULL) == KWS_OK && current != previous)
         (void)gpu_check(cudaSetDevice(previous), "", NULL);
+}
+
+kws_status gpu_free_bytes(size_t *size, kws_error *error) {
+    size_t total = 0;
+    return gpu_check(cudaMemGetInfo(size, &total), "describe itself", error);
 }
 
 kws_status gpu_reserve(gpu_buffer *self, size_t size, kws_error *error) {

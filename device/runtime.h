@@ -19,6 +19,7 @@ kws_status gpu_check(int cuda_error, const char *action, kws_error *error);
 kws_status gpu_enter(int index, int *previous, kws_error *error);
 void gpu_leave(int previous);
 
+kws_status gpu_free_bytes(size_t *size, kws_error *error);
 // Makes room for `size` bytes. Growing loses the contents.
 kws_status gpu_reserve(gpu_buffer *self, size_t size, kws_error *error);
 void gpu_release(gpu_buffer *self);

@@ -76,6 +76,8 @@ static int64_t next_batch_bytes(const crew_run *run, bool on_gpu) {
     int64_t share = run->threads > 1 ? run->bytes_left / (2 * run->threads) : INT64_MAX;
     int64_t bytes =
         on_gpu ? MIN(MAX(share, FEWEST_GPU_BYTES), MOST_GPU_BYTES) : MIN(MAX(share, FEWEST_CPU_BYTES), MOST_CPU_BYTES);
+    if (on_gpu)
+        bytes = MIN(bytes, MAX(device_plan_gpu_batch(self->setup.plan), FEWEST_CPU_BYTES));
     if (run->queued && self->events_a_byte * (double)bytes > QUEUE_SLOT_EVENTS * 0.75)
         bytes = (int64_t)(QUEUE_SLOT_EVENTS * 0.75 / self->events_a_byte) + 1;
     int64_t asked = self->setup.options.batch_bytes;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "device/runtime.h"
 #include "host/gpu/tables.h"
 
 // Starting CUDA and pinning memory take this long, during which the CPU works on. Ending it takes about as long.
@@ -16,6 +17,10 @@
 // The CPU's speed is a guess until it has been measured, and is trusted after this many batches.
 #define GUESSED_SECONDS_A_BYTE 1e-9
 #define TRUSTED_BATCHES 4
+// A scan is at its slowest while it builds its tables, so the case for the GPU must hold for this share of its start.
+#define EVIDENCE_SHARE 0.15
+// A thread's memory on the card, at worst, for each byte of its batch.
+#define CARD_BYTES_A_BYTE 24
 // The slower device gets this share of the time, in case the text changes.
 #define PROBE_SHARE 0.02
 
@@ -39,12 +44,23 @@ struct device_plan {
     pthread_mutex_t lock;
     int64_t bytes_left;
     int threads;
+    double evidence;   // seconds for which starting the GPU has looked worthwhile, without a break
+    size_t card_bytes; // that were free once the tables were up
     speed cpu, gpu;
 };
+
+static kws_status measure_card(device_plan *self, kws_error *error) {
+    int previous = 0;
+    TRY(gpu_enter(self->options.device_index, &previous, error));
+    kws_status status = gpu_free_bytes(&self->card_bytes, error);
+    gpu_leave(previous);
+    return status;
+}
 
 static kws_status start_gpu(device_plan *self, kws_error *error) {
     const gpu_matcher *tables = NULL;
     TRY(gpu_tables_get(self->dictionary, self->options.device_index, self->options.engine, &tables, error));
+    TRY(measure_card(self, error));
     self->tables = tables;
     return KWS_OK;
 }
@@ -95,18 +111,24 @@ void device_plan_expect(device_plan *self, int64_t bytes, int threads) {
     pthread_mutex_unlock(&self->lock);
 }
 
+static double seconds_to_start(bool warm) {
+    return warm ? WARM_START_SECONDS : COLD_START_SECONDS;
+}
+
 bool gpu_repays_start(int64_t bytes_left, int threads, double cpu_seconds_a_byte, bool warm) {
-    double start_seconds = warm ? WARM_START_SECONDS : COLD_START_SECONDS;
+    double start_seconds = seconds_to_start(warm);
     double cpu_rate = threads / cpu_seconds_a_byte, gpu_rate = MIN(threads * THREAD_FEED_RATE, BUS_RATE);
     double bytes_after_start = (double)bytes_left - cpu_rate * start_seconds;
     return bytes_after_start > 0 && bytes_after_start / cpu_rate - bytes_after_start / gpu_rate > start_seconds;
 }
 
-static void consider_starting(device_plan *self) {
+static void consider_starting(device_plan *self, int64_t batch_bytes) {
     if (self->tried || self->cpu.batches < TRUSTED_BATCHES)
         return;
     bool warm = gpu_tables_find(self->dictionary, self->options.device_index, self->options.engine);
-    if (!gpu_repays_start(self->bytes_left, self->threads, self->cpu.seconds_a_byte, warm))
+    bool repays = gpu_repays_start(self->bytes_left, self->threads, self->cpu.seconds_a_byte, warm);
+    self->evidence = repays ? self->evidence + self->cpu.seconds_a_byte * (double)batch_bytes / self->threads : 0;
+    if (self->evidence < EVIDENCE_SHARE * seconds_to_start(warm))
         return;
     self->tried = true;
     self->process = getpid();
@@ -134,6 +156,13 @@ const gpu_matcher *device_plan_choose(device_plan *self) {
     return use_gpu ? tables : NULL;
 }
 
+int64_t device_plan_gpu_batch(device_plan *self) {
+    pthread_mutex_lock(&self->lock);
+    size_t bytes = self->card_bytes / self->threads / CARD_BYTES_A_BYTE;
+    pthread_mutex_unlock(&self->lock);
+    return (int64_t)bytes;
+}
+
 // One slow batch may only be a thread that lost its core, so it counts as at most twice the average.
 static void measure(speed *self, int64_t bytes, double seconds) {
     double sample = seconds / (double)bytes, average = self->seconds_a_byte;
@@ -152,7 +181,7 @@ void device_plan_record(device_plan *self, bool on_gpu, int64_t bytes, double se
         measure(on_gpu ? &self->gpu : &self->cpu, bytes, seconds);
         (on_gpu ? &self->cpu : &self->gpu)->waited += seconds;
     }
-    consider_starting(self);
+    consider_starting(self, bytes);
     pthread_mutex_unlock(&self->lock);
 }
 

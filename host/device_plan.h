@@ -22,6 +22,9 @@ void device_plan_expect(device_plan *self, int64_t bytes, int threads);
 // The tables to scan the next batch with on the GPU, or NULL if it should go to the CPU.
 const gpu_matcher *device_plan_choose(device_plan *self);
 
+// The largest batch that leaves room on the card for the other threads' batches. Only for a plan that has given tables.
+int64_t device_plan_gpu_batch(device_plan *self);
+
 // Reports a finished batch. Give `seconds` 0 for a thread's first on each device, which pays for setting up.
 void device_plan_record(device_plan *self, bool on_gpu, int64_t bytes, double seconds);
 

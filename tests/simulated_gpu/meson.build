@@ -1,5 +1,5 @@
 simulated = ['enter', 'leave', 'reserve', 'release', 'stream_new', 'stream_free', 'stream_wait', 'copy']
-simulated += ['matcher_new', 'matcher_free', 'scanner_new', 'scanner_free', 'scan', 'wait']
+simulated += ['free_bytes', 'matcher_new', 'matcher_free', 'scanner_new', 'scanner_free', 'scan', 'wait']
 wraps = []
 foreach name : simulated
   wraps += '-Wl,--wrap=gpu_' + name

@@ -11,7 +11,7 @@
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
-simulator_state simulator;
+simulator_state simulator = {.card_bytes = 1L << 36};
 
 struct gpu_matcher {
     const kws_dictionary *dictionary;
@@ -79,7 +79,13 @@ void __wrap_gpu_leave(int previous) {
     (void)previous;
 }
 
+kws_status __wrap_gpu_free_bytes(size_t *size, kws_error *error) {
+    *size = simulator.card_bytes - simulator.bytes_in_use;
+    return maybe_fail(error);
+}
+
 void __wrap_gpu_release(gpu_buffer *self) {
+    simulator.bytes_in_use -= self->pinned ? 0 : (long)self->capacity;
     give_back(self->data);
     self->data = NULL;
     self->capacity = 0;
@@ -90,8 +96,11 @@ kws_status __wrap_gpu_reserve(gpu_buffer *self, size_t size, kws_error *error) {
         return KWS_OK;
     __wrap_gpu_release(self);
     TRY(maybe_fail(error));
-    if (!self->pinned && simulator.largest_buffer && (long)size > simulator.largest_buffer)
+    long wanted = self->pinned ? 0 : (long)size;
+    if ((simulator.bytes_in_use += wanted) > simulator.card_bytes && wanted) {
+        simulator.bytes_in_use -= wanted;
         return FAIL(error, KWS_ERROR_DEVICE_MEMORY, "the GPU is out of memory");
+    }
     self->data = take(size);
     self->capacity = size;
     return KWS_OK;

@@ -7,11 +7,11 @@
 #include <stdint.h>
 
 typedef struct simulator_state {
-    atomic_int starts;            // calls of gpu_enter
-    atomic_int uploads;           // of tables
-    atomic_long calls;            // that could have failed
-    atomic_long failing_call;     // this one fails, counting from 1
-    atomic_long largest_buffer;   // in bytes of device memory; 0 is no limit
+    atomic_int starts;        // calls of gpu_enter
+    atomic_int uploads;       // of tables
+    atomic_long calls;        // that could have failed
+    atomic_long failing_call; // this one fails, counting from 1
+    atomic_long card_bytes, bytes_in_use;
     atomic_long live_allocations; // buffers, streams, scanners and tables
     atomic_long allocations_so_far;
 } simulator_state;

@@ -1,6 +1,4 @@
 // Host rows on their way through a GPU: staging, the choice of device, and failures.
-#include <unistd.h>
-
 #include "host/scanner.h"
 #include "tests/simulated_gpu/simulator.h"
 #include "tests/support/checker.h"
@@ -68,12 +66,26 @@ Test(staging, fetches_more_events_than_the_card_holds_in_parts) {
     problem_free(&flood);
 }
 
-Test(staging, a_card_that_is_nearly_full_gets_smaller_batches) {
+Test(staging, threads_share_a_card_that_is_nearly_full) {
+    rng random = random_new(2);
+    problem next = make_problem(sparse, 7000000, &random);
+    simulator.card_bytes = 3 << 20;
+    kws_scanner_options options = {.device = KWS_DEVICE_CUDA, .threads = 6, .batch_bytes = 1 << 20};
+    kws_stats stats = check_with(&next, options, &random);
+    cr_assert_eq(stats.gpu_bytes, stats.bytes);
+    problem_free(&next);
+}
+
+Test(staging, a_card_that_fills_up_later_gets_smaller_batches) {
     rng random = random_new(2);
     problem flood = make_flood(60, 5000);
-    simulator.largest_buffer = 1 << 18;
-    kws_stats stats = check_with(&flood, (kws_scanner_options){.device = KWS_DEVICE_CUDA}, &random);
+    kws_dictionary *dictionary = problem_compile(&flood);
+    subject tested = subject_new(dictionary, &(kws_scanner_options){.device = KWS_DEVICE_CUDA});
+    simulator.card_bytes = 3 << 17;
+    kws_stats stats = check_host_rows(&tested, &flood, &random);
     cr_assert_eq(stats.gpu_bytes, stats.bytes);
+    subject_free(&tested);
+    kws_dictionary_free(dictionary);
     problem_free(&flood);
 }
 
@@ -111,6 +123,19 @@ Test(automatic, starts_the_gpu_only_where_it_repays) {
     cr_assert_not(gpu_repays_start(1000 * gigabyte, 16, 0.2e-9, true), "the CPU is faster than the bus");
 }
 
+Test(automatic, a_slow_start_on_the_cpu_does_not_start_the_gpu) {
+    kws_dictionary *dictionary = NULL;
+    device_plan *plan = NULL;
+    MUST(kws_compile((const char *[]){"a"}, NULL, 1, 0, &dictionary, &error));
+    MUST(device_plan_new(dictionary, &(kws_scanner_options){0}, &plan, &error));
+    device_plan_expect(plan, 1 << 30, 16);
+    for (int i = 0; i < 4096; i++)
+        device_plan_record(plan, false, 1 << 18, i < 32 ? 0.01 : 0.0004);
+    device_plan_free(plan);
+    cr_assert_eq(simulator.starts, 0);
+    kws_dictionary_free(dictionary);
+}
+
 // A plan that has been told of endless work on a very slow CPU, and has its GPU up.
 static device_plan *eager_plan(const kws_dictionary *dictionary) {
     device_plan *plan = NULL;
@@ -118,8 +143,7 @@ static device_plan *eager_plan(const kws_dictionary *dictionary) {
     device_plan_expect(plan, INT64_MAX / 2, 1);
     for (int i = 0; i < 100; i++)
         device_plan_record(plan, false, 1, 1000);
-    while (!device_plan_choose(plan))
-        usleep(100);
+    device_plan_settle(plan);
     return plan;
 }
 

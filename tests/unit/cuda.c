@@ -81,6 +81,12 @@ static void fill_card(buffer *pieces) {
     (void)cudaGetLastError();
 }
 
+static void empty_card(buffer *pieces) {
+    for (int64_t i = 0; i < ITEM_COUNT(pieces, void *); i++)
+        MUST_CUDA(cudaFree(((void **)pieces->data)[i]));
+    buffer_free(pieces);
+}
+
 // Its suite is not `gpu`, so that runs under compute-sanitizer, which reports each failed allocation, can leave it out.
 Test(full_gpu, is_an_error_that_passes) {
     require_whole_gpu();
@@ -98,10 +104,33 @@ Test(full_gpu, is_an_error_that_passes) {
     cr_assert_eq(status, KWS_ERROR_DEVICE_MEMORY, "status %d: %s", status, refusal.message);
     cr_assert(strstr(refusal.message, "memory") && !strchr(refusal.message, '\n'), "%s", refusal.message);
 
-    for (int64_t i = 0; i < ITEM_COUNT(&pieces, void *); i++)
-        MUST_CUDA(cudaFree(((void **)pieces.data)[i]));
+    empty_card(&pieces);
     check_rows(&tested, &next, &laid.rows, &random);
-    buffer_free(&pieces);
+    layout_free(&laid);
+    subject_free(&tested);
+    kws_dictionary_free(dictionary);
+    problem_free(&next);
+}
+
+Test(full_gpu, eight_threads_get_by_on_what_is_left) {
+    require_whole_gpu();
+    rng random = random_new(1);
+    problem next = make_problem(1, 8000000, &random);
+    kws_dictionary *dictionary = problem_compile(&next);
+    kws_scanner_options options = {.device = KWS_DEVICE_CUDA, .threads = 8, .batch_bytes = 1 << 20};
+    subject tested = subject_new(dictionary, &options);
+    check_subject(&tested, &next, &random); // CUDA loads each kernel, into the card's memory, on its first use
+    subject_free(&tested);
+
+    void *spared = NULL;
+    buffer pieces = {0};
+    MUST_CUDA(cudaMalloc(&spared, 48 << 20));
+    fill_card(&pieces);
+    MUST_CUDA(cudaFree(spared));
+    layout laid = layout_new(&next, KWS_MEMORY_HOST, &random);
+    tested = subject_new(dictionary, &options);
+    check_rows(&tested, &next, &laid.rows, &random);
+    empty_card(&pieces);
     layout_free(&laid);
     subject_free(&tested);
     kws_dictionary_free(dictionary);
