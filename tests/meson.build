@@ -31,6 +31,7 @@ unit_sources = support_sources + files(
   'unit/dictionary_file.c',
   'unit/edges.c',
   'unit/filters.c',
+  'unit/heads.c',
   'unit/inputs.c',
   'unit/lists.c',
   'unit/options.c',

@@ -128,3 +128,11 @@ kws_status engine_scan(cpu_engine *self, text_slice slice, hit_list *found, kws_
         TRY(buffer_reserve(&self->hits, (size_t)(bytes + 1) * sizeof(hit), error));
     return walks ? walk_states(self, options->engine, slice, found, error) : scan_by_choice(self, slice, found, error);
 }
+
+kws_status engine_probe(cpu_engine *self, text_slice slice, hit *hits, size_t *count, kws_error *error) {
+    TRY(dictionary_need(self->dictionary, method_tables(METHOD_LOOKUP), error));
+    self->stats->candidates += (int64_t)*count;
+    if (*count && !confirm_candidates(self->source, self->level, slice, FLOOD_WORK, hits, count))
+        *count = 0;
+    return KWS_OK;
+}

@@ -33,3 +33,6 @@ kws_status engine_new(const kws_dictionary *dictionary, const automaton *source,
 void engine_free(cpu_engine *self);
 
 kws_status engine_scan(cpu_engine *self, text_slice slice, hit_list *found, kws_error *error);
+// Keeps those of `count` ascending positions in a slice of any length that are hits, or none if they take too much
+// work. `hits` has room for one more.
+kws_status engine_probe(cpu_engine *self, text_slice slice, hit *hits, size_t *count, kws_error *error);

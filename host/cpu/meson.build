@@ -8,6 +8,7 @@ library_sources += files(
   'features.c',
   'filter.c',
   'grams.c',
+  'heads.c',
   'lines.c',
   'nibbles.c',
   'pfac.c',

@@ -2,8 +2,10 @@
 #include <stdlib.h>
 
 #include "host/cpu/cpu.h"
+#include "host/cpu/heads.h"
 #include "host/cpu/select.h"
 #include "host/dictionary.h"
+#include "host/system.h"
 
 enum {
     ACCEPT_BATCH = 256 // hits that go from accept to the sink at once, through the first-level cache
@@ -11,11 +13,12 @@ enum {
 
 struct cpu_scanner {
     const kws_dictionary *dictionary;
-    bool count_work;
+    bool count_work, is_auto;
     kws_stats stats;
     cpu_engine *engine;
     sink sink;
     select_scratch select;
+    head_prober heads;
     event_list batch; // for cpu_find_each
 };
 
@@ -26,6 +29,7 @@ kws_status cpu_scanner_new(const kws_dictionary *dictionary, const kws_scanner_o
         return OUT_OF_MEMORY(error);
     self->dictionary = dictionary;
     self->count_work = options->count_work;
+    self->is_auto = options->engine == KWS_ENGINE_AUTO;
     kws_status status = engine_new(dictionary, &dictionary->matcher.exact, options, &self->stats, &self->engine, error);
     if (status != KWS_OK) {
         cpu_scanner_free(self);
@@ -41,6 +45,7 @@ void cpu_scanner_free(cpu_scanner *self) {
     engine_free(self->engine);
     sink_free(&self->sink);
     select_scratch_free(&self->select);
+    head_prober_free(&self->heads);
     event_list_free(&self->batch);
     free(self);
 }
@@ -78,8 +83,22 @@ static kws_status run(cpu_scanner *self, const scan_job *job, event_outlet outle
     return sink_close(&self->sink, error);
 }
 
+static kws_status run_by_heads(cpu_scanner *self, const scan_job *job, kws_error *error) {
+    scan_job rest;
+    TRY(probe_heads(&self->heads, &self->dictionary->matcher, self->engine, job, &rest, error));
+    TRY(run(self, &rest, (event_outlet){0}, error));
+    merge_rest(job, &rest);
+    return KWS_OK;
+}
+
 kws_status cpu_scan(cpu_scanner *self, const scan_job *job, kws_error *error) {
-    return run(self, job, (event_outlet){0}, error);
+    if (!self->is_auto || !heads_apply(&self->dictionary->matcher, job))
+        return run(self, job, (event_outlet){0}, error);
+    bool by_heads = heads_are_due(&self->heads, job);
+    double start = clock_seconds();
+    TRY(by_heads ? run_by_heads(self, job, error) : run(self, job, (event_outlet){0}, error));
+    heads_record(&self->heads, job, by_heads, clock_seconds() - start);
+    return KWS_OK;
 }
 
 kws_status cpu_find(cpu_scanner *self, const scan_job *job, event_list *list, kws_error *error) {

@@ -1,0 +1,204 @@
+#include "host/cpu/heads.h"
+
+#include <string.h>
+
+#include "automaton/matches.h"
+#include "automaton/options.h"
+#include "automaton/rows.h"
+
+enum {
+    LEAST_BYTES = 4 << 10, // that can be timed
+    MOST_BYTES = 16 << 20, // that may be copied
+    GROUP = 128,           // rows that go through the rounds together
+    HEAD_BYTES = 64,
+    WIDEST_ROUND = 4,
+    TRIAL_RARITY = 50 // the dearer way gets this fraction of the time, in case the text has changed
+};
+
+// How many more positions of each open row are looked up in each round.
+static const int ROUNDS[] = {1, 1, 2, WIDEST_ROUND};
+
+typedef struct open_row {
+    int64_t row, start, end;
+    int64_t next; // the first position that has not been looked at
+} open_row;
+
+typedef struct probe {
+    const head_prober *bytes;
+    match_scope scope;
+    cpu_engine *engine;
+    const scan_job *job;
+    size_t count;
+    open_row rows[GROUP];
+} probe;
+
+static int64_t span_of(const kws_rows *rows) {
+    return rows->count ? row_end(rows, rows->count - 1) - row_start(rows, 0) : 0;
+}
+
+// With these options, a hit in the text as it is can be judged alone. One that only folding would show is found later.
+bool heads_apply(const matcher *tables, const scan_job *job) {
+    return job->kind == JOB_CONTAINS && !job->rule && !tables->shape.allowed_count && tables->exact.distinct_count &&
+           !(tables->shape.any_options & ~(KWS_IGNORE_CASE | BOUNDARY_OPTIONS)) && span_of(&job->rows) >= LEAST_BYTES &&
+           span_of(&job->rows) <= MOST_BYTES;
+}
+
+bool heads_are_due(const head_prober *self, const scan_job *job) {
+    bool cheaper = self->cost[true] < self->cost[false];
+    bool trial = self->since_trial > TRIAL_RARITY * self->cost[!cheaper] * (double)span_of(&job->rows);
+    return self->most_rows_match && cheaper != trial;
+}
+
+void heads_record(head_prober *self, const scan_job *job, bool by_heads, double seconds) {
+    int64_t matching = 0;
+    for (int64_t i = 0; i < divide_up(job->rows.count, 8); i++)
+        matching += job->bits[i] ? __builtin_popcount(job->bits[i]) : 0;
+    self->most_rows_match = 2 * matching > job->rows.count;
+    bool was_dearer = self->cost[by_heads] > self->cost[!by_heads];
+    self->since_trial = was_dearer ? 0 : self->since_trial + seconds;
+    self->cost[by_heads] = seconds / (double)span_of(&job->rows);
+}
+
+static bool is_event(const match_scope *scope, const candidate *place, bool is_plain) {
+    if (is_plain)
+        return longest_within(automaton_links(&scope->tables->exact), place->entry, place->row_end - place->position) !=
+               NO_ENTRY;
+    match_walk walk = walk_open(scope, place);
+    return walk_next_event(scope, &walk, 0).length;
+}
+
+static void mark_row(uint8_t *bits, int64_t row) {
+    bits[row >> 3] |= (uint8_t)(1U << (row & 7));
+}
+
+static size_t next_positions(probe *self, int width, hit *hits) {
+    const uint8_t *text = self->scope.text;
+    int64_t base = self->rows[0].start;
+    size_t count = 0;
+    for (open_row *row = self->rows; row < self->rows + self->count; row++) {
+        int64_t at = row->next, end = MIN(row->start + HEAD_BYTES, row->end);
+        for (size_t full = count + width; at < end && count < full; at++) {
+            hits[count].at = (uint32_t)(at - base);
+            count += self->bytes->may_start[text[at]] && !is_inside_word(&self->scope, row->start, at);
+        }
+        row->next = at;
+    }
+    return count;
+}
+
+static kws_status probe_round(probe *self, int width, kws_error *error) {
+    hit hits[GROUP * WIDEST_ROUND + 1];
+    size_t found = next_positions(self, width, hits);
+    const open_row *row = self->rows;
+    int64_t base = row->start, last = row[self->count - 1].end;
+    TRY(engine_probe(self->engine, (text_slice){self->scope.text, last, base, last}, hits, &found, error));
+    bool is_plain = matcher_is_plain(self->scope.tables, self->job->offsets);
+    for (size_t i = 0; i < found; i++) {
+        while (base + hits[i].at >= row->end)
+            row++;
+        const candidate place = {row->start, row->end, base + hits[i].at, hits[i].entry};
+        if (!bit_at(self->job->bits, row->row) && is_event(&self->scope, &place, is_plain))
+            mark_row(self->job->bits, row->row);
+    }
+    return KWS_OK;
+}
+
+// A keyword of one byte needs no lookup.
+static bool starts_with_keyword(const probe *self, open_row *row) {
+    const uint8_t *text = self->scope.text;
+    int64_t end = MIN(row->start + HEAD_BYTES, row->end);
+    while (row->next < end && !self->bytes->may_start[text[row->next]])
+        row->next++;
+    return row->next < end && self->bytes->is_keyword[text[row->next]];
+}
+
+static kws_status probe_group(probe *self, int64_t first, kws_error *error) {
+    const kws_rows *rows = &self->job->rows;
+    self->count = 0;
+    for (int64_t row = first; row < MIN(first + GROUP, rows->count); row++) {
+        int64_t start = row_start(rows, row), end = row_end(rows, row);
+        if (start == end || row_is_skipped(rows, row))
+            continue;
+        self->rows[self->count] = (open_row){row, start, end, start};
+        if (starts_with_keyword(self, &self->rows[self->count]))
+            mark_row(self->job->bits, row);
+        else
+            self->count++;
+    }
+    for (size_t round = 0; self->count && round < COUNT_OF(ROUNDS); round++) {
+        TRY(probe_round(self, ROUNDS[round], error));
+        size_t kept = 0;
+        for (size_t i = 0; i < self->count; i++) {
+            self->rows[kept] = self->rows[i];
+            kept += !bit_at(self->job->bits, self->rows[i].row);
+        }
+        self->count = kept;
+    }
+    return KWS_OK;
+}
+
+// Only ASCII is its own skeleton.
+static void find_first_bytes(head_prober *self, const matcher *tables) {
+    const automaton *source = &tables->exact;
+    for (uint32_t entry = 0; entry < source->entry_count; entry++) {
+        uint32_t length = automaton_links(source)[entry].length;
+        uint8_t first = length ? (uint8_t)*entry_words(source, entry) : 0;
+        self->may_start[first] |= length > 0;
+        self->is_keyword[first] |= length == 1 && first < 0x80 && !tables->shape.any_options;
+    }
+    if (source->caseless)
+        memcpy(self->may_start + 'A', self->may_start + 'a', 26);
+    if (tables->shape.skeleton != SKELETON_NONE)
+        memset(self->may_start + 0x80, false, 0x80);
+    self->knows_first_bytes = true;
+}
+
+static bool is_open(const scan_job *job, int64_t row) {
+    return !bit_at(job->bits, row) && !row_is_skipped(&job->rows, row);
+}
+
+static kws_status gather_rest(head_prober *self, const scan_job *job, scan_job *rest, kws_error *error) {
+    const kws_rows *rows = &job->rows;
+    TRY(buffer_reserve(&self->text, (size_t)span_of(rows), error));
+    TRY(buffer_reserve(&self->offsets, (size_t)(rows->count + 1) * sizeof(int32_t), error));
+    TRY(buffer_reserve(&self->bits, (size_t)divide_up(rows->count, 8), error));
+    int32_t *offsets = self->offsets.data, size = offsets[0] = 0;
+    int64_t count = 0;
+    for (int64_t row = 0; row < rows->count; row++) {
+        if (!is_open(job, row))
+            continue;
+        int64_t start = row_start(rows, row), length = row_end(rows, row) - start;
+        memcpy((char *)self->text.data + size, (const char *)rows->bytes + start, (size_t)length);
+        offsets[++count] = size += (int32_t)length;
+    }
+    *rest = *job;
+    rest->rows = (kws_rows){.bytes = self->text.data, .size = size, .count = count, .offsets = offsets, .offset_bits = 32};
+    rest->bits = self->bits.data;
+    return KWS_OK;
+}
+
+kws_status probe_heads(head_prober *self, const matcher *tables, cpu_engine *engine, const scan_job *job,
+                       scan_job *rest, kws_error *error) {
+    if (!self->knows_first_bytes)
+        find_first_bytes(self, tables);
+    probe work = {.bytes = self, .engine = engine, .job = job};
+    work.scope =
+        (match_scope){.tables = tables, .text = job->rows.bytes, .whole_chars = job->offsets == KWS_OFFSETS_CHARS};
+    memset(job->bits, 0, (size_t)divide_up(job->rows.count, 8));
+    for (int64_t first = 0; first < job->rows.count; first += GROUP)
+        TRY(probe_group(&work, first, error));
+    return gather_rest(self, job, rest, error);
+}
+
+void merge_rest(const scan_job *job, const scan_job *rest) {
+    for (int64_t row = 0, copy = 0; copy < rest->rows.count; row++) {
+        if (is_open(job, row) && bit_at(rest->bits, copy++))
+            mark_row(job->bits, row);
+    }
+}
+
+void head_prober_free(head_prober *self) {
+    buffer_free(&self->text);
+    buffer_free(&self->offsets);
+    buffer_free(&self->bits);
+}
