@@ -172,7 +172,8 @@ static kws_status gather_rest(head_prober *self, const scan_job *job, scan_job *
         offsets[++count] = size += (int32_t)length;
     }
     *rest = *job;
-    rest->rows = (kws_rows){.bytes = self->text.data, .size = size, .count = count, .offsets = offsets, .offset_bits = 32};
+    rest->rows =
+        (kws_rows){.bytes = self->text.data, .size = size, .count = count, .offsets = offsets, .offset_bits = 32};
     rest->bits = self->bits.data;
     return KWS_OK;
 }

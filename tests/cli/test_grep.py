@@ -124,7 +124,17 @@ def test_where_errors():
 
 @pytest.mark.parametrize(
     "options",
-    ["", "-i", "-w", "-x", "--boundary=word-start", "--boundary=domain", "--normalize", "--collapse-space", "--wildcard"],
+    [
+        "",
+        "-i",
+        "-w",
+        "-x",
+        "--boundary=word-start",
+        "--boundary=domain",
+        "--normalize",
+        "--collapse-space",
+        "--wildcard",
+    ],
 )
 def test_no_match_crosses_a_line_end(options):
     """Few matches are found without splitting lines, except under -n, so the two ways must agree."""

@@ -150,7 +150,8 @@ def main() -> int:
                 if options.out:
                     append_records(options.out, records)
     for job, ratios in leads.items():
-        print(f"{job}: the lead's geometric mean is {statistics.geometric_mean(ratios):.2f}, and its least {min(ratios):.2f}")
+        if all(map(math.isfinite, ratios)):
+            print(f"{job}: the lead is {statistics.geometric_mean(ratios):.2f} on average, {min(ratios):.2f} at least")
     return int(faulty)
 
 

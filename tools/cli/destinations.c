@@ -89,7 +89,7 @@ static kws_status check_inputs(void **seen, const options *given, const file_lis
 }
 
 static kws_status check_all(void **seen, const options *given, const file_list *files, const char *extension,
-                           kws_error *error) {
+                            kws_error *error) {
     TRY(note_output(seen, given->out || given->out_dir || given->quiet ? given->out : "-", error));
     TRY(note_output(seen, given->rest, error));
     TRY(note_output(seen, given->bad_records, error));

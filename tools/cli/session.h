@@ -42,8 +42,8 @@ struct session {
     const input_source *source; // from its `begin` to its `end`
     bool output_begun;
     input_format copied_format; // of the records that share an output, or INPUT_AUTO before the first
-    buffer header;           // the delimiter and the fields of the last CSV that was copied
-    const char *header_file; // which had them
+    buffer header;              // the delimiter and the fields of the last CSV that was copied
+    const char *header_file;    // which had them
     tally total;
     bool input_failed; // and has been reported
 };
