@@ -45,29 +45,23 @@ SHARED bool csv_is_blank(const uint8_t *bytes, int32_t start, int32_t end) {
     return start == end;
 }
 
-// Reads the field at `start` as a quoted one, with `*mark` at its first quote. Leaves `*mark` at its separator.
+// Reads a quoted field, with `*mark` at its first quote. Leaves `*mark` at its separator.
 WALK record_fault csv_quoted_field(const record_format *format, record_walk *walk, mark_cursor *cursor, int32_t *mark,
                                    field *value) {
     const marked_text *text = &walk->text;
-    int32_t start = *mark + 1, close = start, doubled = -1;
-    uint32_t state = csv_apply(CSV_QUOTE, CSV_START);
-    while (state != CSV_START) {
-        int32_t after = *mark + 1;
+    int32_t start = *mark + 1, close, doubled = 0;
+    for (;; doubled++) { // from QUOTED to CLOSED, and back if another quote follows at once
+        while ((close = next_mark(text, cursor)) < text->size && text->bytes[close] != '"')
+            walk->newlines += text->bytes[close] == format->newline;
+        *mark = close;
+        if (close == text->size)
+            return FAULT_OPEN_QUOTE;
         *mark = next_mark(text, cursor);
-        if (*mark == text->size)
+        if (*mark == text->size || text->bytes[close + 1] != '"')
             break;
-        uint8_t byte = text->bytes[*mark];
-        if (*mark > after)
-            state = csv_apply(CSV_TEXT, state);
-        state = csv_apply(byte == '"' ? CSV_QUOTE : CSV_SEPARATOR, state);
-        if (state == CSV_CLOSED) {
-            close = *mark;
-            doubled++;
-        }
-        walk->newlines += byte == format->newline && state == CSV_QUOTED;
     }
-    if (state == CSV_QUOTED)
-        return FAULT_OPEN_QUOTE;
+    while (*mark < text->size && text->bytes[*mark] == '"') // PLAIN
+        *mark = next_mark(text, cursor);
     field found = {start, close, close - start - doubled, FIELD_QUOTED};
     *value = found;
     return csv_is_blank(text->bytes, close + 1, *mark) ? FAULT_NONE : FAULT_AFTER_QUOTE;

@@ -114,16 +114,32 @@ WALK record_fault json_string(const marked_text *text, int32_t *at, field *value
 
 SHARED bool json_digits(const marked_text *text, int32_t *at) {
     int32_t start = *at;
+#ifdef __CUDA_ARCH__
     while ((uint8_t)(json_byte(text, *at) - '0') < 10)
         ++*at;
+#else // eight at a time, or the processor would have to guess each number's length
+    for (; *at < text->size; *at += 8) {
+        uint64_t word;
+        memcpy(&word, text->bytes + *at, sizeof word);
+        word ^= 0x3030303030303030;
+        uint64_t others = (word | (word + 0x7676767676767676)) & 0x8080808080808080;
+        if (others) {
+            *at += lowest_mark(others) >> 3;
+            break;
+        }
+    }
+    *at = MIN(*at, text->size);
+#endif
     return *at > start;
 }
 
+// A branch, so that the next load need not wait for this one.
 SHARED bool json_either(const marked_text *text, int32_t *at, uint8_t one, uint8_t other) {
     uint8_t byte = json_byte(text, *at);
-    bool found = byte == one || byte == other;
-    *at += found;
-    return found;
+    if (__builtin_expect(byte != one && byte != other, 1))
+        return false;
+    ++*at;
+    return true;
 }
 
 SHARED bool json_number(const marked_text *text, int32_t *at) {
@@ -149,7 +165,8 @@ SHARED bool json_word(const marked_text *text, int32_t *at, const char *word) {
 // A number or a word. Words lose the roles that they can't have: none is a row, and null is no key.
 WALK record_fault json_bare_value(const marked_text *text, int32_t *at, field *value, uint32_t *role) {
     int32_t start = *at;
-    bool negative = json_either(text, at, '-', '-');
+    bool negative = json_byte(text, start) == '-';
+    *at += negative; // no branch, as signs are random
     if (json_byte(text, *at) <= '9') {
         if (!json_number(text, at))
             return FAULT_NO_VALUE;

@@ -11,10 +11,14 @@ WALK void unescape(const marked_text *text, field value, uint8_t *to) {
         (void)json_string(text, &at, &value, to);
         return;
     }
+    mark_cursor cursor = {0, 0};
+    if (extra)
+        cursor = marks_from(text, at);
     for (; extra; extra--) { // keeps the first quote of each pair
-        int32_t quote = first_mark(text, at);
+        int32_t quote = next_mark(text, &cursor);
         while (text->bytes[quote] != '"')
-            quote = first_mark(text, quote + 1);
+            quote = next_mark(text, &cursor);
+        (void)next_mark(text, &cursor);
         copy_run(to, text->bytes + at, quote + 1 - at);
         to += quote + 1 - at;
         at = quote + 2;

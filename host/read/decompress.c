@@ -6,6 +6,9 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#define GZIP_MAGIC "\x1f\x8b"
+#define GZIP_RESERVED_FLAGS 0xe0
+
 typedef enum member_part {
     BETWEEN_MEMBERS,
     IN_HEADER,
@@ -14,6 +17,7 @@ typedef enum member_part {
 
 struct decompressor {
     member_part part;
+    size_t header_read; // bytes of a gzip member's header
     kws_error failure;  // held back until the text before it has been taken
     ZSTD_DStream *zstd; // NULL for gzip
     struct isal_gzip_header header;
@@ -21,7 +25,7 @@ struct decompressor {
 };
 
 compression compression_in(const char *start, size_t size) {
-    if (size >= 2 && memcmp(start, "\x1f\x8b", 2) == 0)
+    if (size >= 2 && memcmp(start, GZIP_MAGIC, 2) == 0)
         return COMPRESSION_GZIP;
     if (size < 4)
         return COMPRESSION_NONE;
@@ -68,6 +72,18 @@ static kws_status decompress_zstd(decompressor *self, flow *bytes, kws_error *er
     return KWS_OK;
 }
 
+// ISA-L looks at the magic number only once it has ten bytes, and never at the flags that RFC 1952 reserves.
+static kws_status check_gzip_start(const decompressor *self, const flow *bytes, kws_error *error) {
+    for (size_t at = self->header_read; at < 4 && at - self->header_read < bytes->available; at++) {
+        char byte = bytes->from[at - self->header_read];
+        if (at < 2 && byte != GZIP_MAGIC[at])
+            return FAIL(error, KWS_ERROR_FORMAT, "the gzip data is followed by something that is not gzip");
+        if (at == 3 && byte & GZIP_RESERVED_FLAGS)
+            return FAIL(error, KWS_ERROR_FORMAT, "the gzip data is damaged (unknown flags)");
+    }
+    return KWS_OK;
+}
+
 static kws_status decompress_gzip(decompressor *self, flow *bytes, kws_error *error) {
     struct inflate_state *state = &self->gzip;
     if (self->part == BETWEEN_MEMBERS) {
@@ -78,6 +94,7 @@ static kws_status decompress_gzip(decompressor *self, flow *bytes, kws_error *er
         isal_inflate_init(state);
         isal_gzip_header_init(&self->header);
         self->part = IN_HEADER;
+        self->header_read = 0;
     }
     state->next_in = (uint8_t *)bytes->from;
     state->avail_in = (uint32_t)MIN(bytes->available, INT32_MAX);
@@ -85,6 +102,8 @@ static kws_status decompress_gzip(decompressor *self, flow *bytes, kws_error *er
     state->avail_out = (uint32_t)MIN(bytes->room, INT32_MAX);
     int result;
     if (self->part == IN_HEADER) { // isal_inflate can read headers too, but forgets one that is split between calls
+        TRY(check_gzip_start(self, bytes, error));
+        self->header_read += bytes->available;
         result = isal_read_gzip_header(state, &self->header);
         if (result == ISAL_DECOMP_OK) {
             state->crc_flag = ISAL_GZIP_NO_HDR_VER;

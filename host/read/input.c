@@ -75,6 +75,11 @@ static kws_status refuse_containers(text_span start, open_purpose purpose, kws_e
         {"\xfd\x37zXZ\0", 6, "xz data: pipe it through `xz -dc`"},
         {"BZh", 3, "bzip2 data: pipe it through `bzip2 -dc`"},
         {"\4\x22\x4d\x18", 4, "lz4 data: pipe it through `lz4 -dc`"},
+        {"7z\xbc\xaf\x27\x1c", 6, "a 7z archive: pipe it through `7z e -so`"},
+        {"\x1f\x9d", 2, "data from compress: pipe it through `gzip -dc`"},
+        {"\xd0\xcf\x11\xe0", 4, "an old Excel or Office file: save it as CSV or text"},
+        {"Obj\1", 4, "an Avro file: convert it to CSV or JSONL"},
+        {"ORC", 3, "an ORC file: read it with pyarrow and kwscan's Python package"},
         {"\x1f\x8b", 2, "compressed twice: pipe it through `gzip -dc` or `zstd -dc`"},
         {"\x28\xb5\x2f\xfd", 4, "compressed twice: pipe it through `gzip -dc` or `zstd -dc`"},
     };

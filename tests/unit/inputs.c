@@ -45,6 +45,9 @@ static const input_case cases[] = {
     CASE("a", "ARROW1\0\0", "error: a: this is an Arrow file*\n", 0),
     CASE("a.csv", "PK\3\4\x14", "error: a.csv: this is a zip archive*\n", 0),
     CASE("a", "\xfd\x37zXZ\0", "error: a: this is xz data*\n", 0),
+    CASE("a", "7z\xbc\xaf\x27\x1c\0\4", "error: a: this is a 7z archive*\n", 0),
+    CASE("a", "Obj\1\4\x14", "error: a: this is an Avro file*\n", 0),
+    CASE("a", "ORCHARD\n", "1: =[ORCHARD]\n", 0),
     CASE("a", "BZh91AY&SY", "error: a: this is bzip2 data*\n", 0),
     CASE("a", "BZh91AY&SY", "1: =[BZh91AY&SY]\n", .format = INPUT_LINES),
     CASE("a", "{\"a\": 1}\r\nb", "error: a: the first line is a JSON object*\n", 0),
@@ -196,6 +199,25 @@ Test(inputs, cut_or_damaged_archives_are_errors) {
                    "1: *\n2: *\n3: *\nerror: line 4: the gzip data is damaged (wrong checksum)\n");
         }
         buffer_free(&packed);
+    }
+}
+
+// The member has every optional part of a header: extra fields, a name, a comment and a checksum.
+Test(inputs, gzip_headers_are_checked) {
+    static const char member[] =
+        "\37\213\10\36\0\0\0\0\0\3\4\0xy\0\0name\0note\0\56\346\53\317\57J\341\2\0\24\327\244X\5\0\0\0";
+    for (int64_t drip = 0; drip < 2; drip++) {
+        reading how = {"a.gz", .batch_size = 64, .drip = drip};
+        char two[2 * (sizeof member - 1)], *second = two + sizeof member - 1;
+        memcpy(two, BYTES(member));
+        memcpy(second, BYTES(member));
+        expect(&how, two, sizeof two, "1: =[word]\n2: =[word]\n");
+        second[4] ^= 1;
+        expect(&how, two, sizeof two, "1: =[word]\nerror: line 2: the gzip data is damaged (wrong checksum)\n");
+        second[3] |= 0x20;
+        expect(&how, two, sizeof two, "1: =[word]\nerror: line 2: the gzip data is damaged (unknown flags)\n");
+        second[0] = '\n';
+        expect(&how, two, sizeof member, "1: =[word]\nerror: line 2: the gzip data is followed by something*\n");
     }
 }
 
