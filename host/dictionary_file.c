@@ -186,7 +186,7 @@ static kws_status read_image(kws_dictionary *self, const char *name, kws_error *
     if (header->match > KWS_MATCH_LEFTMOST_FIRST || !find_sections(self->image, SOURCE_SECTIONS, sections) ||
         !keyword_list_borrow(&self->keywords, sections + SECTION_KEYWORDS) ||
         !keyword_list_borrow(&self->allowed, sections + SECTION_ALLOWED))
-        return FAIL(error, KWS_ERROR_FORMAT, "%s is damaged: its keywords cannot be read", name);
+        return FAIL(error, KWS_ERROR_FORMAT, "%s is damaged, or has options that need a later release of kwscan", name);
     TRY(keyword_list_index_labels(&self->keywords, error));
     if (borrow_tables(self))
         return KWS_OK;

@@ -52,6 +52,7 @@ typedef struct input_facts {
     text_span header;     // with its line end; empty if there is none
     kws_rows header_rows; // the header's fields, decoded
     bool header_assumed;  // neither an option nor a column's name says that the header is one
+    bool several_titles;  // which may as well be the records of a single column
     int64_t header_lines; // the lines in `title` and `header`
 } input_facts;
 

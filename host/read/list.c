@@ -34,6 +34,9 @@ typedef struct list_reader {
     record_index records;
     buffer label;
 
+    bool is_compiled, can_map;
+    buffer image; // of a compiled dictionary that is compressed, or comes from a pipe
+
     int64_t line; // the one being read, from 1
     int64_t entries, hosts_lines, skipped, first_skipped;
 } list_reader;
@@ -180,15 +183,21 @@ static kws_status add_records(list_reader *self, kws_error *error) {
 
 // ---- Whole lists ----
 
-static kws_status add_all(list_reader *self, bool *compiled, kws_error *error) {
+static kws_status add_batch(list_reader *self, kws_error *error) {
+    if (self->is_compiled)
+        return buffer_append(&self->image, self->batch.text, (size_t)self->batch.size, error);
+    return self->format == LIST_CSV ? add_records(self, error) : add_lines(self, error);
+}
+
+static kws_status add_all(list_reader *self, kws_error *error) {
     input_batch *batch = &self->batch;
     self->line = input_describe(self->source)->header_lines + 1;
     while (input_claim(self->source, LIST_BATCH_BYTES, batch)) {
         input_load(self->source, batch);
-        *compiled = self->line == 1 && is_dictionary_file(batch->text, (size_t)batch->size);
-        if (*compiled)
+        self->is_compiled |= self->line == 1 && is_dictionary_file(batch->text, (size_t)batch->size);
+        if (self->is_compiled && self->can_map)
             return KWS_OK;
-        TRY(self->format == LIST_CSV ? add_records(self, error) : add_lines(self, error));
+        TRY(add_batch(self, error));
         if (batch->failure.status)
             return FAIL(error, batch->failure.status, "%s", batch->failure.message);
     }
@@ -207,6 +216,18 @@ static kws_status add_all(list_reader *self, bool *compiled, kws_error *error) {
     return KWS_OK;
 }
 
+static kws_status read_opened(list_reader *self, const char *path, kws_dictionary **compiled, kws_error *error) {
+    const char *name = input_describe(self->source)->name;
+    self->can_map = strcmp(path, "-") != 0 && stream_is_seekable(&self->source->stream);
+    if (add_all(self, error))
+        return locate_error(error, name, self->is_compiled ? 0 : self->line);
+    if (self->is_compiled && self->can_map)
+        return kws_dictionary_load(path, compiled, error);
+    if (self->is_compiled && kws_dictionary_from_bytes(self->image.data, self->image.size, compiled, error))
+        return locate_error(error, name, 0);
+    return KWS_OK;
+}
+
 kws_status list_read(const char *path, const list_options *options, kws_builder *builder, list_summary *summary,
                      kws_error *error) {
     list_reader self = {.options = options, .format = options->format, .builder = builder};
@@ -222,13 +243,12 @@ kws_status list_read(const char *path, const list_options *options, kws_builder 
     *summary = (list_summary){0};
     TRY(input_open_as(path, &reading, self.format == LIST_RAW ? OPEN_RAW_LIST : OPEN_LIST, &self.source, error));
     kws_error cause = {0};
-    kws_status status = add_all(&self, &summary->compiled, &cause);
-    if (status) {
-        (void)locate_error(&cause, input_describe(self.source)->name, self.line);
+    kws_status status = read_opened(&self, path, &summary->compiled, &cause);
+    if (status)
         describe_error(error, status, "%s", cause.message);
-    }
     summary->entries = self.entries;
     buffer_free(&self.label);
+    buffer_free(&self.image);
     records_free(&self.records);
     input_batch_free(&self.batch);
     input_close(self.source);

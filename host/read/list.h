@@ -21,8 +21,8 @@ typedef struct list_options {
 } list_options;
 
 typedef struct list_summary {
-    bool compiled;   // the file is a compiled dictionary, and nothing was added
-    int64_t entries; // how many were added
+    int64_t entries;          // how many were added
+    kws_dictionary *compiled; // if the file is a compiled dictionary; nothing was added, and the caller frees this
 } list_summary;
 
 // Adds the entries of a list, which may be compressed, to `builder`. The path "-" is standard input. Errors and

@@ -8,7 +8,7 @@
 
 static void check_message(void *context, const char *message) {
     (void)context;
-    REQUIRE_THAT(strncmp(message, "list:", 5) == 0 && !strchr(message, '\n'));
+    REQUIRE_THAT(strncmp(message, "list", 4) == 0 && !strchr(message, '\n'));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -27,6 +27,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     MUST(kws_builder_new(&builder, &error));
     if (list_read("list", &options, builder, &summary, &cause) != KWS_OK)
         check_message(NULL, cause.message);
+    kws_dictionary_free(summary.compiled);
     REQUIRE_THAT(unlink("list") == 0);
     kws_dictionary *dictionary = NULL;
     if (kws_builder_compile(builder, KWS_MATCH_ALL, &dictionary, NULL) == KWS_OK)

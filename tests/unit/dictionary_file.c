@@ -71,6 +71,13 @@ static uint8_t *sample_bytes(size_t *size) {
     return bytes;
 }
 
+// Where the sections start that only the same build reads.
+static size_t first_table(const uint8_t *bytes) {
+    uint64_t offset;
+    memcpy(&offset, bytes + AT_SECTIONS + 16 * 12, sizeof offset);
+    return offset;
+}
+
 TEST_ON_EACH_DEVICE(a_saved_dictionary_gives_the_same_events) {
     enter_scratch_folder();
     kws_dictionary *dictionary = sample_dictionary(), *loaded = NULL, *again = NULL;
@@ -90,14 +97,16 @@ Test(dictionary_file, from_another_release_is_rebuilt) {
     MUST(kws_dictionary_from_bytes(version_1, version_1_end - version_1, &loaded, &error));
     check_sample(loaded, KWS_DEVICE_CPU);
 
-    size_t size;
-    uint8_t *bytes = sample_bytes(&size);
-    bytes[AT_LAYOUT]++;
-    sign_dictionary(bytes, size);
-    MUST(kws_dictionary_from_bytes(bytes, size, &loaded, &error));
-    cr_assert(loaded->matcher.owns_tables, "stale tables were used");
-    free(bytes);
-    check_sample(loaded, KWS_DEVICE_CPU);
+    for (int unicode = 0; unicode < 2; unicode++) {
+        size_t size;
+        uint8_t *bytes = sample_bytes(&size);
+        bytes[unicode ? AT_UNICODE : AT_LAYOUT]++;
+        memset(bytes + first_table(bytes), 0xff, size - first_table(bytes));
+        sign_dictionary(bytes, size);
+        MUST(kws_dictionary_from_bytes(bytes, size, &loaded, &error));
+        free(bytes);
+        check_sample(loaded, KWS_DEVICE_CPU);
+    }
 }
 
 Test(dictionary_file, may_hold_nothing) {
@@ -144,10 +153,8 @@ Test(dictionary_file, is_refused_when_cut_or_damaged) {
 Test(dictionary_file, keywords_are_checked_before_use) {
     size_t size, refused = 0;
     uint8_t *bytes = sample_bytes(&size);
-    uint64_t first_table;
-    memcpy(&first_table, bytes + AT_SECTIONS + 16 * 12, sizeof first_table);
     bytes[AT_LAYOUT]++;
-    for (size_t at = AT_FORMAT; at < first_table; at++) {
+    for (size_t at = AT_FORMAT, end = first_table(bytes); at < end; at++) {
         bytes[at] ^= 0x88;
         sign_dictionary(bytes, size);
         kws_dictionary *loaded = NULL;

@@ -75,7 +75,7 @@ static kws_status add_list(loader *self, const char *path, kws_error *error) {
     list_summary summary;
     TRY(read_list(self, path, false, &summary, error));
     if (summary.compiled) {
-        TRY(kws_dictionary_load(path, &self->compiled, error));
+        self->compiled = summary.compiled;
         TRY(check_compiled(self, path, error));
         summary.entries = kws_keyword_count(self->compiled);
         if (self->given->sources.size > sizeof(keyword_source))
@@ -106,9 +106,11 @@ static kws_status load(loader *self, kws_dictionary **dictionary, kws_error *err
     for (size_t i = 0; i < text_count(&given->allow); i++) {
         list_summary summary;
         TRY(read_list(self, text_at(&given->allow, i), true, &summary, error));
-        if (summary.compiled)
+        if (summary.compiled) {
+            kws_dictionary_free(summary.compiled);
             return FAIL(error, KWS_ERROR_ARGUMENT, "%s is compiled, but --allow takes a list",
                         text_at(&given->allow, i));
+        }
     }
     if (!self->compiled)
         return kws_builder_compile(self->builder, self->match, dictionary, error);

@@ -104,21 +104,30 @@ static kws_status finish_main_output(session *self, kws_error *error) {
 }
 
 // A first record that holds a match may well be data, and taking it for a header would let it through unscanned.
-static kws_status check_header(const input_facts *facts, kws_scanner *scanner, kws_error *error) {
-    size_t size = divide_up(facts->header_rows.count, 8);
+static kws_status check_unscanned(const input_facts *facts, const kws_rows *rows, const char *what,
+                                  kws_scanner *scanner, kws_error *error) {
+    size_t size = divide_up(rows->count, 8);
     uint8_t *bits = calloc(size + 1, 1);
     if (!bits)
         return OUT_OF_MEMORY(error);
-    kws_status status = kws_contains(scanner, &facts->header_rows, NULL, bits, error);
+    kws_status status = kws_contains(scanner, rows, NULL, bits, error);
     for (size_t i = 0; status == KWS_OK && i < size; i++) {
         if (bits[i])
             status = FAIL(error, KWS_ERROR_FORMAT,
-                          "%s: its first record holds a match: give --header if that is a header, or --no-header if "
-                          "it is data",
-                          facts->name);
+                          "%s: %s holds a match: give --header if that is a header, or --no-header if it is data",
+                          facts->name, what);
     }
     free(bits);
     return status;
+}
+
+static kws_status check_header(const input_facts *facts, kws_scanner *scanner, kws_error *error) {
+    const int64_t ends[] = {0, facts->title.size};
+    const kws_rows titles = {
+        .bytes = facts->title.bytes, .size = ends[1], .count = 1, .offsets = ends, .offset_bits = 64};
+    if (facts->several_titles)
+        TRY(check_unscanned(facts, &titles, "the text above its table", scanner, error));
+    return check_unscanned(facts, &facts->header_rows, "its first record", scanner, error);
 }
 
 static kws_status prepare(void *context, input_source *source, kws_scanner *scanner, kws_error *error) {

@@ -1,0 +1,122 @@
+"""Inputs against Python's own readers, on text that is often malformed, and lists and data as people save them."""
+
+import csv
+import gzip
+import io
+import json
+import random
+
+import pytest
+from command import CUTS, each, load, output, refusal, run, save, table
+
+# With a keyword for each character, the events spell out every row.
+LETTERS = [*'ab01-+.eEtrunlfs ,;:"\\/{}[]\t\n\b\x7fé😀\ufffd']
+JSON_PIECES = [*'{}[],:"\\ 01-+.eE/\tab\x7f\x01é', "\\u00e9", "\\ud83d", "\\ude00", "\\u", "true", "null", '"a"', "\\b"]
+
+
+def spelled(name, *options):
+    """The rows of each record that has any letters, by its line."""
+    select = ["--select", "line,keyword", "--to", "jsonl", "--bad-records", "bad"]
+    lines = {}
+    for line in run("find", *each("-e", LETTERS), *select, *options, name).stdout.splitlines():
+        event = json.loads(line)
+        lines[event["line"]] = lines.get(event["line"], "") + event["keyword"]
+    return lines
+
+
+def letters_of(text):
+    return "".join(c for c in ("\ufffd" if "\ud800" <= c <= "\udfff" else c for c in text) if c in LETTERS)
+
+
+def random_value(chance, depth=0):
+    if depth < 3 and chance.random() < 0.5:
+        items = [random_value(chance, depth + 1) for _ in range(chance.randrange(3))]
+        return items if chance.random() < 0.5 else dict(zip("ab", items, strict=False))
+    number = chance.choice([0, -1, 0.1, -1e-10, 1e101, int("1" * chance.randint(1, 30))])
+    return chance.choice([None, False, number, number, "".join(chance.choices(LETTERS, k=chance.randrange(5)))])
+
+
+def values_of(value):
+    return "".join(map(values_of, value)) if isinstance(value, list) else value if isinstance(value, str) else ""
+
+
+@pytest.mark.parametrize("cut", [CUTS[0], CUTS[3]])
+def test_json_is_accepted_and_decoded_as_python_does(cut):
+    chance = random.Random(1)
+    lines, expected, bad = [], {}, ""
+    for number in range(1, 12000):
+        line = json.dumps(random_value(chance), ensure_ascii=chance.random() < 0.5)
+        at = chance.randrange(len(line))
+        if chance.random() < 0.7:
+            line = line[:at] + chance.choice(["", *JSON_PIECES]) + line[at + chance.randrange(2) :]
+        line += "\n"
+        lines.append(line)
+        try:
+            value = json.loads(
+                line, parse_int=str, parse_float=str, object_pairs_hook=lambda pairs: [item for _, item in pairs]
+            )
+            expected[number] = letters_of(values_of(value))
+        except json.JSONDecodeError:
+            bad += line if line.strip() else ""
+    assert spelled(save("a.jsonl", "".join(lines)), *cut) == {line: text for line, text in expected.items() if text}
+    assert load("bad") == bad
+    assert 2000 < bad.count("\n") < 10000
+
+
+@pytest.mark.parametrize("cut", [CUTS[0], CUTS[3]])
+def test_csv_is_accepted_and_decoded_as_python_does(cut):
+    chance = random.Random(2)
+    text = "".join(chance.choices(['"', '"', '""', ",", ",", "\n", "\r\n", "a", "b", "é", "\\"], k=90000)) + '\n"\n'
+    lines = io.StringIO(text, newline="").readlines()
+    lenient, expected, bad, start = csv.reader(lines), {}, "", 0
+    for record in lenient:
+        source = lines[start : lenient.line_num]
+        try:
+            list(csv.reader(source, strict=True))
+            expected[start + 1] = letters_of("".join(record))
+        except csv.Error:
+            bad += "".join(source)
+        start = lenient.line_num
+    found = spelled(save("a.csv", text), "--no-header", "--delimiter", ",", *cut)
+    assert found == {line: text for line, text in expected.items() if text}
+    assert load("bad") == bad
+    assert len(found) > 2000 and len(bad) > 2000
+
+
+def as_people_save(text):
+    windows = text.replace("\n", "\r\n")
+    return [
+        text.encode("utf-8-sig"),
+        windows.encode(),
+        windows.encode("utf-16"),
+        gzip.compress(("\ufeff" + windows).encode("utf-16-be")),
+        ("\n" + text.replace("\n", "\n \n")).encode(),
+        text.rstrip().encode(),
+    ]
+
+
+def test_lists_and_tables_as_people_save_them():
+    words, data = "café\nwire transfer\n", 'id,text\n1,a café\n2,"now, a wire transfer"\n'
+    lists = [*as_people_save(words), words.replace("\n", " \t\n")]
+    tables = [*as_people_save(data), "Export\n\n" + data, data.replace("text", "TEXT ")]
+    tables.append("id;text\n1;a café\n2;now, a wire transfer\n")
+    for saved_list, saved_table in [(one, data) for one in lists] + [(words, one) for one in tables]:
+        events = table("find", "-f", save("words", saved_list), "--column", "text", save("a.csv", saved_table))
+        assert [(event["row"], event["start"], event["keyword_id"]) for event in events] == [(0, 2, 0), (1, 7, 1)]
+
+
+def test_records_of_one_column_are_not_lost_as_titles():
+    name = save("a.csv", "text\nsome spam\nyes, please\nno, thanks\n")
+    assert "the text above its table holds a match" in refusal("count", "-e", "spam", name)
+    assert output("count", "-e", "spam", "--no-header", name) == "1\n"
+    assert output("count", "-e", "spam", "--header", name) == "0\n"
+
+
+def test_a_dictionary_may_be_compressed_or_piped():
+    run("compile", "-i", "-f", save("words", "".join(f"w{n}.\n" for n in range(20000))), "--out", "a.kws")
+    with open("a.kws", "rb") as file:
+        image = file.read()
+    data = save("data", "W7. w19999.\n")
+    assert output("count", "-f", save("a.kws.gz", gzip.compress(image, 1)), data) == "2\n"
+    assert output("count", "-f", "-", data, stdin=image) == "2\n"
+    assert "cut short" in refusal("count", "-f", "-", data, stdin=image[:-1])
