@@ -175,7 +175,7 @@ static bool borrow_tables(kws_dictionary *self) {
     for (table_id id = 0; id < TABLE_COUNT; id++)
         self->ready |= (uint32_t)(tables->exact.tables[id].data != NULL) << id;
     size_t entries = (size_t)self->keywords.texts.count + self->allowed.texts.count;
-    return entries && tables->keyword_count == self->keywords.texts.count &&
+    return entries && tables->shape.match == header->match && tables->keyword_count == self->keywords.texts.count &&
            tables->exact.tables[TABLE_LINKS].size == entries * sizeof(entry_link);
 }
 

@@ -54,7 +54,7 @@ static kws_status check_compiled(const loader *self, const char *path, kws_error
     return KWS_OK;
 }
 
-// Beside other keywords, a compiled dictionary is one more list.
+// Beside other keywords, or for `compile`, a compiled dictionary is one more list, and its tables go unused.
 static kws_status merge_compiled(loader *self, kws_error *error) {
     const kws_dictionary *from = self->compiled;
     for (int32_t i = 0; i < kws_keyword_count(from); i++) {
@@ -78,7 +78,7 @@ static kws_status add_list(loader *self, const char *path, kws_error *error) {
         self->compiled = summary.compiled;
         TRY(check_compiled(self, path, error));
         summary.entries = kws_keyword_count(self->compiled);
-        if (self->given->sources.size > sizeof(keyword_source))
+        if (self->given->sources.size > sizeof(keyword_source) || self->given->command == COMMAND_COMPILE)
             TRY(merge_compiled(self, error));
     }
     if (!summary.entries && !self->given->empty_ok)
