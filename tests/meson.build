@@ -59,6 +59,9 @@ unit = executable('unit', unit_sources, c_args: version_1_file, dependencies: un
 # Without abort_on_error, Criterion lets a test that leaks pass. --verbose shows the skips.
 test('unit', unit, args: ['--verbose'], env: {'ASAN_OPTIONS': 'abort_on_error=1'}, timeout: 900)
 subdir('simulated_gpu')
+if get_option('b_sanitize') == 'thread'
+  subdir('threads')
+endif
 
 # Each of these folders is one test. They find the programs through KWS_BUILD and KWSCAN.
 pytest_folders = [

@@ -1,15 +1,13 @@
 simulated = ['enter', 'leave', 'reserve', 'release', 'stream_new', 'stream_free', 'stream_wait', 'copy']
 simulated += ['free_bytes', 'matcher_new', 'matcher_free', 'scanner_new', 'scanner_free', 'scan', 'wait']
-wraps = []
-foreach name : simulated
-  wraps += '-Wl,--wrap=gpu_' + name
-endforeach
+simulated_wraps = '-Wl,--wrap=gpu_' + ',--wrap=gpu_'.join(simulated)
+simulated_sources = files('simulator.c', 'staging.c')
 
 simulated_gpu = executable(
   'simulated_gpu',
-  ['simulator.c', 'staging.c'],
+  simulated_sources,
   objects: unit.extract_objects(support_sources),
   dependencies: unit_deps,
-  link_args: wraps,
+  link_args: simulated_wraps,
 )
 test('simulated_gpu', simulated_gpu, env: {'ASAN_OPTIONS': 'abort_on_error=1'}, timeout: 900)

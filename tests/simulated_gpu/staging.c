@@ -69,6 +69,7 @@ Test(staging, fetches_more_events_than_the_card_holds_in_parts) {
 Test(staging, threads_share_a_card_that_is_nearly_full) {
     rng random = random_new(2);
     problem next = make_problem(sparse, 7000000, &random);
+    problem_cut_rows(&next, 500);
     simulator.card_bytes = 3 << 20;
     kws_scanner_options options = {.device = KWS_DEVICE_CUDA, .threads = 6, .batch_bytes = 1 << 20};
     kws_stats stats = check_with(&next, options, &random);

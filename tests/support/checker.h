@@ -29,6 +29,9 @@ void subject_free(subject *self);
 
 // The last kind of memory that a device takes rows in: loop from KWS_MEMORY_HOST up to it.
 static inline kws_memory last_memory(kws_device device) {
+#ifndef KWS_HAVE_CUDA
+    device = KWS_DEVICE_CPU; // a simulated GPU takes only host rows
+#endif
     return device == KWS_DEVICE_CUDA ? KWS_MEMORY_DEVICE : KWS_MEMORY_HOST;
 }
 

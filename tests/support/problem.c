@@ -20,6 +20,13 @@ void problem_add_row(problem *self, const void *bytes, size_t size) {
     append(&self->text, bytes, size);
 }
 
+void problem_cut_rows(problem *self, int64_t row_size) {
+    self->rows.size = 0;
+    for (int64_t end = row_size; end <= (int64_t)self->text.size; end += row_size)
+        APPEND_ITEM(&self->rows, test_row, .start = end - row_size, .end = end);
+    problem_solve(self);
+}
+
 void problem_clear_rows(problem *self) {
     self->text.size = self->rows.size = self->events.size = 0;
 }

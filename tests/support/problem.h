@@ -35,6 +35,8 @@ typedef struct problem {
 void problem_add_keyword(problem *self, const void *bytes, size_t length, uint32_t options);
 void problem_allow(problem *self, const void *bytes, size_t length, uint32_t options);
 void problem_add_row(problem *self, const void *bytes, size_t size);
+// Cuts the text into rows of one size, in place of those it had, and solves the problem.
+void problem_cut_rows(problem *self, int64_t row_size);
 // Drops the text, the rows and the events.
 void problem_clear_rows(problem *self);
 void problem_free(problem *self);

@@ -116,6 +116,7 @@ Test(full_gpu, eight_threads_get_by_on_what_is_left) {
     require_whole_gpu();
     rng random = random_new(1);
     problem next = make_problem(1, 8000000, &random);
+    problem_cut_rows(&next, 500);
     kws_dictionary *dictionary = problem_compile(&next);
     kws_scanner_options options = {.device = KWS_DEVICE_CUDA, .threads = 8, .batch_bytes = 1 << 20};
     subject tested = subject_new(dictionary, &options);
