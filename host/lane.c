@@ -69,9 +69,15 @@ static kws_status scan_on_cpu(lane *self, const scan_job *whole, batch part, rel
     return KWS_OK;
 }
 
+static staged_setup setup_for_gpu(const lane *self, const gpu_matcher *tables) {
+    const scan_setup *setup = self->setup;
+    return (staged_setup){tables, &setup->options, kws_keyword_count(setup->dictionary),
+                          device_plan_gpu_batch(setup->plan)};
+}
+
 static kws_status scan_on_gpu(lane *self, const scan_job *whole, batch part, const gpu_matcher *tables, relay *events,
                               kws_error *error) {
-    const staged_setup setup = {tables, &self->setup->options, kws_keyword_count(self->setup->dictionary)};
+    const staged_setup setup = setup_for_gpu(self, tables);
     batch_job slice;
     TRY(open_batch(self, &slice, whole, part, error));
     events->seen = 0;
@@ -117,8 +123,7 @@ kws_status lane_scan(lane *self, const scan_job *job, batch part, const gpu_matc
 }
 
 kws_status lane_scan_uploaded(lane *self, const scan_job *job, const event_outlet *outlet, kws_error *error) {
-    const staged_setup setup = {device_plan_choose(self->setup->plan), &self->setup->options,
-                                kws_keyword_count(self->setup->dictionary)};
+    const staged_setup setup = setup_for_gpu(self, device_plan_choose(self->setup->plan));
     if (job->kind == JOB_COUNT_BY_KEYWORD)
         memset(job->counts, 0, setup.keyword_count * sizeof *job->counts);
     relay events = {.lane = self, .outlet = outlet};

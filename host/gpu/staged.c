@@ -105,21 +105,23 @@ static kws_status download_events(staged_scanner *self, const kws_events *device
 }
 
 // A card that is nearly full holds fewer events at a time.
-static kws_status reserve_events(staged_scanner *self, int64_t wanted, kws_error *error) {
+static kws_status reserve_events(staged_scanner *self, int64_t wanted, int64_t most, kws_error *error) {
     for (;;) {
-        int64_t events = MIN(wanted, MOST_EVENTS >> self->refusals);
+        int64_t events = MIN(wanted, MAX(most >> self->refusals, FEWEST_EVENTS));
         kws_status status = reserve(&self->results, ALIGNMENT + events * (int64_t)EVENT_BYTES, error);
         if (status != KWS_ERROR_DEVICE_MEMORY || events <= FEWEST_EVENTS)
             return status;
-        self->refusals++;
+        while (most >> self->refusals >= events)
+            self->refusals++;
     }
 }
 
-static kws_status find_events(staged_scanner *self, scan_job *job, const event_outlet *outlet, kws_error *error) {
+static kws_status find_events(staged_scanner *self, scan_job *job, int64_t most, const event_outlet *outlet,
+                              kws_error *error) {
     int64_t done = 0, total = USUAL_EVENTS;
     kws_stats counted = self->stats;
     for (bool first = true; first || done < total; first = false) {
-        TRY(reserve_events(self, total - done, error));
+        TRY(reserve_events(self, total - done, most, error));
         int64_t room = (int64_t)((self->results.capacity - ALIGNMENT) / EVENT_BYTES) / 64 * 64;
         job->total = self->results.data;
         job->room = events_in((char *)self->results.data + ALIGNMENT, room);
@@ -200,7 +202,7 @@ static kws_status scan(staged_scanner *self, const staged_setup *setup, const sc
     self->stats.copy_seconds += clock_seconds() - began;
     switch (job.kind) {
     case JOB_EVENTS:
-        return find_events(self, &job, outlet, error);
+        return find_events(self, &job, MIN(setup->most_batch_bytes / 4, MOST_EVENTS), outlet, error);
     case JOB_BOUNDED:
         return find_bounded(self, &job, error);
     case JOB_CONTAINS:

@@ -21,6 +21,7 @@ typedef struct staged_setup {
     const gpu_matcher *tables;
     const kws_scanner_options *options;
     int64_t keyword_count;
+    int64_t most_batch_bytes; // that the card has room for, which bounds the room for events too
 } staged_setup;
 
 // The rows are on the GPU already, or have been checked and span less than 2 GiB. JOB_EVENTS sends its events to
