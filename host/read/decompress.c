@@ -8,6 +8,7 @@
 
 #define GZIP_MAGIC "\x1f\x8b"
 #define GZIP_RESERVED_FLAGS 0xe0
+#define SMALL_MEMBER 2048
 
 typedef enum member_part {
     BETWEEN_MEMBERS,
@@ -17,9 +18,9 @@ typedef enum member_part {
 
 struct decompressor {
     member_part part;
-    size_t header_read; // bytes of a gzip member's header
-    kws_error failure;  // held back until the text before it has been taken
-    ZSTD_DStream *zstd; // NULL for gzip
+    size_t taken, last_size; // stored bytes of this gzip member so far, and of the one before
+    kws_error failure;       // held back until the text before it has been taken
+    ZSTD_DStream *zstd;      // NULL for gzip
     struct isal_gzip_header header;
     struct inflate_state gzip;
 };
@@ -74,8 +75,8 @@ static kws_status decompress_zstd(decompressor *self, flow *bytes, kws_error *er
 
 // ISA-L looks at the magic number only once it has ten bytes, and never at the flags that RFC 1952 reserves.
 static kws_status check_gzip_start(const decompressor *self, const flow *bytes, kws_error *error) {
-    for (size_t at = self->header_read; at < 4 && at - self->header_read < bytes->available; at++) {
-        char byte = bytes->from[at - self->header_read];
+    for (size_t at = self->taken; at < 4 && at - self->taken < bytes->available; at++) {
+        char byte = bytes->from[at - self->taken];
         if (at < 2 && byte != GZIP_MAGIC[at])
             return FAIL(error, KWS_ERROR_FORMAT, "the gzip data is followed by something that is not gzip");
         if (at == 3 && byte & GZIP_RESERVED_FLAGS)
@@ -94,16 +95,18 @@ static kws_status decompress_gzip(decompressor *self, flow *bytes, kws_error *er
         isal_inflate_init(state);
         isal_gzip_header_init(&self->header);
         self->part = IN_HEADER;
-        self->header_read = 0;
+        self->last_size = self->taken;
+        self->taken = 0;
     }
     state->next_in = (uint8_t *)bytes->from;
-    state->avail_in = (uint32_t)MIN(bytes->available, INT32_MAX);
+    // ISA-L builds small tables for a last block only if little input is left, which it can't know among many members.
+    size_t expected = MAX(MAX(self->taken, self->last_size), SMALL_MEMBER);
+    state->avail_in = (uint32_t)MIN(MIN(bytes->available, expected), INT32_MAX);
     state->next_out = (uint8_t *)bytes->to;
     state->avail_out = (uint32_t)MIN(bytes->room, INT32_MAX);
     int result;
     if (self->part == IN_HEADER) { // isal_inflate can read headers too, but forgets one that is split between calls
         TRY(check_gzip_start(self, bytes, error));
-        self->header_read += bytes->available;
         result = isal_read_gzip_header(state, &self->header);
         if (result == ISAL_DECOMP_OK) {
             state->crc_flag = ISAL_GZIP_NO_HDR_VER;
@@ -114,7 +117,9 @@ static kws_status decompress_gzip(decompressor *self, flow *bytes, kws_error *er
         if (state->block_state == ISAL_BLOCK_FINISH)
             self->part = BETWEEN_MEMBERS;
     }
-    advance(bytes, (size_t)((char *)state->next_in - bytes->from), (size_t)((char *)state->next_out - bytes->to));
+    size_t taken = (size_t)((char *)state->next_in - bytes->from);
+    self->taken += taken;
+    advance(bytes, taken, (size_t)((char *)state->next_out - bytes->to));
     if (result < 0)
         return FAIL(error, KWS_ERROR_FORMAT, "the gzip data is damaged (%s)",
                     result == ISAL_INCORRECT_CHECKSUM ? "wrong checksum"
