@@ -141,3 +141,17 @@ def test_whole_commands_are_compared(corpus):
         *[("grep", "86", "agreed")] * 2,
         *[("grep-iw", "0", "agreed")] * 2,
     ]
+
+
+def test_the_breadth_matrix_agrees_across_routes_and_inputs(corpus):
+    plan = (ROOT / "tools/bench/breadth.toml").read_text()
+    (corpus / "plan.toml").write_text(plan.replace("[pairs]\n", '[pairs]\none = ["words.txt", "lines.txt"]\n'))
+    routes = ["command", "library", *(["python"] if list(BUILD.glob("python/kwscan/*.so")) else [])]
+    options = [f"--kwscan={BUILD}/kwscan", f"--suite={BUILD}/tools/bench/kwscan-suite", f"--plan={corpus}/plan.toml"]
+    options += ["--sizes=240", "--patience=1e-9", f"--routes={','.join(routes)}", f"--out={corpus}/out.tsv"]
+    done = run(sys.executable, "-B", ROOT / "tools/bench/breadth.py", corpus, *options)
+    assert done.returncode == 0, done.stderr
+    totals = {(row["workload"], row["engine"]): row["total"] for row in measurements(corpus)}
+    for route in routes:
+        assert (totals["one-240/find", route], totals["one-240/grep-c", route]) == ("40", "20")
+    assert totals["one-240/jsonl", "command"] == totals["one-240/small-files", "command"] == "40"
