@@ -58,6 +58,8 @@ static kws_status find_on_host(const request *asked, result *made, kws_error *er
     kws_status status = event_list_reserve(&list, 1, error);
     if (status == KWS_OK)
         status = scan_chunks(asked, (scan_job){.kind = JOB_EVENTS}, &(event_outlet){.list = &list}, error);
+    if (status == KWS_OK)
+        status = event_list_trim(&list, error);
     made->length = list.events.count;
     result_adopt(made, "row", TYPE_INT64, list.events.row);
     result_adopt(made, "keyword_id", TYPE_INT32, list.events.keyword_id);

@@ -1,4 +1,4 @@
-"""Runs the blocks of docs/python.md that are marked `python`, in order, and checks what the recipes made."""
+"""Runs the blocks of the README and docs/python.md that are marked `python`, in order, and checks what they made."""
 
 import re
 from pathlib import Path
@@ -6,17 +6,26 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-PAGE = Path(__file__).parents[2] / "docs/python.md"
+ROOT = Path(__file__).parents[2]
 REPEATS = 20_000  # enough for several batches
+
+
+def run_blocks(page):
+    made = {}
+    for block in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL):
+        exec(block, made)
+    return made
+
+
+def test_the_readme():
+    assert len(run_blocks("README.md")["events"]) == 2
 
 
 def test_the_recipes(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     bodies = ["nothing", "Invoice, urgent invoice", None, "é urgent"] * REPEATS
     pq.write_table(pa.table({"id": range(100, 100 + len(bodies)), "body": bodies}), "mail.parquet")
-    made = {}
-    for block in re.findall(r"```python\n(.*?)```", PAGE.read_text(), re.DOTALL):
-        exec(block, made)
+    made = run_blocks("docs/python.md")
 
     events = pq.read_table("events.parquet")
     assert events.num_rows == 4 * REPEATS

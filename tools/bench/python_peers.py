@@ -31,6 +31,7 @@ Timings = Iterator[tuple[str, str, Timing]]  # by tool and job
 
 def time_kwscan(keywords: list[str], column: pa.Array) -> Timings:
     dictionary = kwscan.Dictionary(keywords, device="cpu")
+    dictionary.find(column)  # builds the tables
     dictionary.contains(column)
     yield "kwscan", "contains", measure(lambda: dictionary.contains(column), lambda mask: mask.true_count)
     yield "kwscan", "find", measure(lambda: dictionary.find(column), len)
@@ -48,6 +49,7 @@ def time_library(path: str, keywords: list[str], column: pa.Array) -> Timings:
     library.kws_scanner_new(dictionary, options, ctypes.byref(scanner), None)
     library.kws_rows_from_arrow(schema, array, rows, None)
     library.kws_find(scanner, rows, events, None)
+    library.kws_contains(scanner, rows, None, bits, None)
 
     def count_bits(_: object) -> int:
         return int.from_bytes(bits.raw).bit_count()
