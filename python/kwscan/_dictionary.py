@@ -51,7 +51,7 @@ def _scanner_settings(rows_device: int, options: ScanOptions) -> tuple[int, int,
     index = int(parsed[1] or max(rows_device, 0))
     if rows_device != ON_HOST and (device == "cpu" or index != rows_device):
         raise ValueError(f"the rows are on cuda:{rows_device}, but device is {device!r}")
-    if threads is not None and (not isinstance(threads, int) or threads < 1):
+    if threads is not None and (not hasattr(threads, "__index__") or not 0 < threads < 2**31):
         raise ValueError(f"threads must be a whole number from 1, or None, not {threads!r}")
     engine = _choose("engine", options.get("engine", "auto"), _ENGINES)
     return _DEVICES.index(parsed[0].partition(":")[0]), index, engine, threads or 0
@@ -206,6 +206,8 @@ class Dictionary:
         A null row gives null. The answer is a pandas or Polars series or a pyarrow array if the rows are, a bool for
         one string, and otherwise a Column.
         """
+        if where is not None and not isinstance(where, str):
+            raise TypeError(f"where must be str, not {type(where).__name__}")
         return answer_like(rows, self._scan("contains", rows, options, None, 0, where))
 
     @overload

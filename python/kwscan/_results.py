@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NoReturn, Self
 
 from kwscan import _native
 
@@ -57,6 +57,9 @@ class _ArrowData:
         shown = ", ".join(map(repr, self._read(0, min(self._length, _SHOWN))))
         return f"<{about}: [{shown}{', ...' if self._length > _SHOWN else ''}]>"
 
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a result cannot be pickled: convert it with to_pylist() or to a pyarrow array or table")
+
     # The two plain Arrow protocols promise host memory, so data on a GPU is copied for them.
     def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
         result = _native.to_host(self._result)
@@ -88,6 +91,9 @@ class Column(_ArrowData):
             return []
         low, high = sorted((chosen[0], chosen[-1]))
         return self.to_host()._read(low, high + 1)[:: chosen.step]
+
+    def __eq__(self, other: object) -> bool:
+        return self.to_pylist() == list(other) if isinstance(other, list | Column) else NotImplemented
 
     def __bool__(self) -> bool:
         raise TypeError("a column is neither true nor false: use any(), all() or len()")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import sys
 from collections.abc import Iterable, Mapping
 from types import ModuleType
@@ -12,6 +13,7 @@ from kwscan import _native
 from kwscan._results import Column
 
 _DLPACK_GPUS = (2, 13)  # CUDA's device and managed memory
+_NARROW_TYPES = ("string", "binary", "string_view", "binary_view")
 _DEFAULT_STREAM = 1  # DLPack's number for CUDA's default stream, on which we scan
 
 
@@ -49,6 +51,11 @@ def _is_from(rows: object, library: str, *type_names: str) -> bool:
     return module is not None and isinstance(rows, _types_of(module, type_names))
 
 
+def _is_missing(value: object) -> bool:
+    """NaN and NA, which pandas leaves in the lists and arrays that it makes of a column with gaps."""
+    return math.isnan(value) if isinstance(value, float) else value is getattr(sys.modules.get("pandas"), "NA", None)
+
+
 def _is_pair(rows: Any) -> bool:
     return (
         len(rows) == 2 and rows[1] is not None and not isinstance(rows[1], str | bytes) and hasattr(rows[1], "__len__")
@@ -76,15 +83,17 @@ def _decode_categories(rows: Any) -> Any:
 
 def import_rows(rows: Any) -> _native._Rows:
     if type(rows) is list:
-        return _native.rows_from_iterable(rows, None)
+        return _native.rows_from_iterable(rows, _is_missing)
     if isinstance(rows, (str, bytes)):
         return _native.rows_from_value(rows)
     if isinstance(rows, tuple) and _is_pair(rows):
         return _native.rows_from_pair((_lend_array(rows[0]), _lend_array(rows[1])))
     if _is_from(rows, "pandas", "Series", "Index"):
-        if not _is_from(rows.array, "pandas.arrays", "ArrowExtensionArray"):
-            return _native.rows_from_iterable(rows.to_numpy(dtype=object), sys.modules["pandas"].isna)
-        rows = rows.array.__arrow_array__()
+        rows = rows.array
+    if _is_from(rows, "pandas.arrays", "ArrowExtensionArray"):
+        rows = rows.__arrow_array__()
+    elif _is_from(rows, "pandas.api.extensions", "ExtensionArray"):
+        rows = sys.modules["numpy"].asarray(rows, dtype=object)
     rows = _decode_categories(rows)
     if hasattr(rows, "__arrow_c_device_array__"):
         return _native.rows_from_array(rows.__arrow_c_device_array__())
@@ -94,7 +103,7 @@ def import_rows(rows: Any) -> _native._Rows:
         return _native.rows_from_stream(rows.__arrow_c_stream__())
     if isinstance(rows, Mapping) or not isinstance(rows, Iterable):
         raise TypeError(f"rows must be text, a list, a series or Arrow data, not {type(rows).__name__}")
-    return _native.rows_from_iterable(rows, None)
+    return _native.rows_from_iterable(rows, _is_missing)
 
 
 def _as_pandas(rows: Any, values: Column) -> Any:
@@ -113,6 +122,14 @@ def _as_pandas(rows: Any, values: Column) -> Any:
     return pandas.Series(data, index=rows.index, name=rows.name, dtype=data.dtype, copy=False)
 
 
+def _as_pyarrow(rows: Any, values: Column) -> Any:
+    """Redacted text keeps the rows' type, unless it has outgrown 32-bit offsets."""
+    array = sys.modules["pyarrow"].array(values)
+    if array.type.num_buffers == 3 and array.nbytes < 2**31 and str(rows.type) in _NARROW_TYPES:
+        return array.cast(rows.type)
+    return array
+
+
 def answer_like(rows: Any, scanned: _native._Scanned) -> Any:
     """A result that has a value for each row, in the form that the rows came in."""
     if isinstance(rows, (str, bytes)):
@@ -125,5 +142,5 @@ def answer_like(rows: Any, scanned: _native._Scanned) -> Any:
     if _is_from(rows, "polars", "Series"):
         return sys.modules["polars"].Series(values).alias(rows.name)
     if _is_from(rows, "pyarrow", "Array", "ChunkedArray"):
-        return sys.modules["pyarrow"].array(values)
+        return _as_pyarrow(rows, values)
     return values

@@ -76,12 +76,12 @@ static kws_status fill_from_value(source *self, PyObject *value, kws_error *erro
 
 typedef struct row_copier {
     source *to;
-    PyObject *is_null; // asked about values that are neither text nor None; may be None itself
+    PyObject *is_null; // asked about values that are neither text nor None
     int kinds;         // gains 1 for a str and 2 for bytes
 } row_copier;
 
 static bool stands_for_null(const row_copier *self, PyObject *value) {
-    if (value == Py_None || self->is_null == Py_None || PyUnicode_Check(value) || PyBytes_Check(value))
+    if (value == Py_None || PyUnicode_Check(value) || PyBytes_Check(value))
         return value == Py_None;
     PyObject *answer = PyObject_CallFunctionObjArgs(self->is_null, value, NULL);
     bool is_null = answer == Py_True;

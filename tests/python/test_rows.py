@@ -43,6 +43,8 @@ COLUMNS = {
     "pandas": pd.Series,
     "pandas object": lambda rows: pd.Series(rows, dtype=object),
     "pandas object with NaN": lambda rows: pd.Series([np.nan if row is None else row for row in rows], dtype=object),
+    "pandas list": lambda rows: pd.Series(rows).tolist(),
+    "pandas array": lambda rows: pd.Series(rows).array,
     "pandas python string": lambda rows: pd.Series(rows, dtype="string[python]"),
     "pandas arrow": lambda rows: pd.Series(rows, dtype=pd.ArrowDtype(pa.string())),
     "pandas category": lambda rows: pd.Series(rows, dtype="category"),
@@ -156,6 +158,8 @@ def test_answers_fit_their_frames():
     assert frame.filter(dictionary.contains(frame["text"])).rows() == [("ab",)]
     table = pa.table({"text": texts})
     assert table.filter(dictionary.contains(table["text"])).num_rows == 1
+    assert dictionary.redact(table["text"]).type == pa.string()
+    assert dictionary.contains(texts) == [True, None, False] != dictionary.contains(texts[::-1])
 
 
 @pytest.mark.parametrize("offset_type", [np.int32, np.int64])
