@@ -223,7 +223,11 @@ static kws_status lacks_column(const input *self, const char *name, kws_error *e
     name_list names = {0};
     for (int64_t column = 0; column < facts->header_rows.count && !names.full; column++)
         name_list_add(&names, header_field(facts, column));
-    return FAIL(error, KWS_ERROR_ARGUMENT, "no column '%s'; the columns are %s", name, names.text);
+    const char *advice = self->purpose == OPEN_LIST ? "; for one keyword a line, give --list-format lines" : "";
+    if (!facts->quoted && starts_with(facts->header, "\""))
+        advice =
+            self->purpose == OPEN_LIST ? "; a list with tabs can't have quotes" : "; they are quoted, so give --quote";
+    return FAIL(error, KWS_ERROR_ARGUMENT, "no column '%s'; the columns are %s%s", name, names.text, advice);
 }
 
 // Every column of a repeated name gets the role.

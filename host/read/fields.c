@@ -36,10 +36,11 @@ void describe_fault(const input *self, record_fault fault, int32_t detail, kws_e
     else if (!self->format.json)
         describe_error(why, KWS_ERROR_FORMAT, "%s", causes[fault]);
     else
-        describe_error(why, KWS_ERROR_FORMAT, "malformed JSON at byte %d of the line: %s%s", detail + 1, causes[fault],
-                       detail <= 2 || fault == FAULT_AFTER_VALUE
-                           ? "; each line must be one whole value, as `jq -c` writes, and end in a line feed"
-                           : "");
+        describe_error(
+            why, KWS_ERROR_FORMAT, "malformed JSON at byte %d of the line: %s%s", detail + 1, causes[fault],
+            detail <= 2 || fault == FAULT_AFTER_VALUE
+                ? "; each line must be one whole value and end in a line feed, as `jq -c .` writes, or `jq -c '.[]'` for an array"
+                : "");
 }
 
 kws_status append_unescaped(const marked_text *text, field value, buffer *to, kws_error *error) {

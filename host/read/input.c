@@ -52,7 +52,7 @@ static kws_status read_start(input *self, text_span *first_line, kws_error *erro
         const char *end = line_size < 0 ? memchr(head.bytes + searched, '\n', (size_t)(head.size - searched)) : NULL;
         line_size = end ? end - head.bytes : line_size;
         searched = head.size;
-        bool enough = head.size >= HEAD_BYTES && (line_size >= 0 || !may_be_json || !starts_with(trim(head), "{"));
+        bool enough = head.size >= HEAD_BYTES && (line_size >= 0 || !may_be_json || !may_be_json_object(head));
         if (enough || !read_ahead(self, line_size < 0 ? WAIT_FOREVER : 0))
             break;
     }
@@ -105,8 +105,9 @@ static kws_status refuse_misreading(const input *self, text_span first_line, kws
         TRY(is_json_object(self, first_line, &json, error));
     if (json)
         return FAIL(error, KWS_ERROR_FORMAT,
-                    "the first line is a JSON object: give --from jsonl to scan its values, or --from lines to scan "
-                    "the lines as they are");
+                    "the first line is %s: give --from jsonl to scan its values, or --from lines to scan "
+                    "the lines as they are",
+                    starts_with(first_line, "{") ? "a JSON object" : "an array of JSON objects");
     if ((format == INPUT_LINES || format == INPUT_FILE) && (options->column_count || options->key))
         return FAIL(error, KWS_ERROR_ARGUMENT,
                     "%s needs columns, but this is read as %s: give --from csv or --from jsonl",

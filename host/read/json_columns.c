@@ -129,9 +129,14 @@ static kws_status survey_lines(const input *source, text_span text, survey *self
     return KWS_OK;
 }
 
+bool may_be_json_object(text_span text) {
+    text = trim(text);
+    return starts_with(text, "{") || starts_with(text, "[{");
+}
+
 kws_status is_json_object(const input *self, text_span line, bool *answer, kws_error *error) {
     survey found = {0};
-    *answer = starts_with(trim(line), "{");
+    *answer = may_be_json_object(line);
     if (*answer)
         TRY(survey_lines(self, line, &found, error));
     *answer &= !found.malformed;

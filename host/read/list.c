@@ -38,7 +38,8 @@ typedef struct list_reader {
     buffer image; // of a compiled dictionary that is compressed, or comes from a pipe
 
     int64_t line; // the one being read, from 1
-    int64_t entries, hosts_lines, skipped, first_skipped;
+    int64_t entries, skipped, first_skipped;
+    int64_t hosts_lines, remarks; // entries that a hosts or ad-block list would have
 } list_reader;
 
 static void warn(const list_reader *self, int64_t line, kws_error *message) {
@@ -117,6 +118,7 @@ static kws_status add_line(list_reader *self, text_span line, kws_error *error) 
             return FAIL(error, KWS_ERROR_FORMAT,
                         "this looks like a header: give --list-format csv, or --list-format lines to take it as it is");
         self->hosts_lines += is_hosts_line(line);
+        self->remarks += starts_with(line, "! ") || starts_with(line, "[Adblock");
     }
     return add_entry(self, line, self->stem, self->options->options, error);
 }
@@ -202,7 +204,7 @@ static kws_status add_all(list_reader *self, kws_error *error) {
             return FAIL(error, batch->failure.status, "%s", batch->failure.message);
     }
     self->line = 0;
-    if (2 * self->hosts_lines > self->entries)
+    if (2 * self->hosts_lines > self->entries - self->remarks)
         return FAIL(
             error, KWS_ERROR_FORMAT,
             "this looks like a hosts file or an ad-block list: give --list-format hosts, or --list-format lines "

@@ -74,7 +74,8 @@ kws_status read_csv_head(input *self, kws_error *error);
 // ---- json_columns.c ----
 
 kws_status prepare_json(input *self, kws_error *error);
-// Whether a line, with BATCH_PADDING after it, is one JSON object.
+// Whether a line, with BATCH_PADDING after it, is one JSON object or an array of them. Its start may rule that out.
+bool may_be_json_object(text_span text);
 kws_status is_json_object(const input *self, text_span line, bool *answer, kws_error *error);
 // Appends the dotted path of the value that a walk has reached.
 kws_status append_json_path(const record_walk *walk, int32_t depth, buffer *path, kws_error *error);

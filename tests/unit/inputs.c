@@ -51,6 +51,8 @@ static const input_case cases[] = {
     CASE("a", "BZh91AY&SY", "error: a: this is bzip2 data*\n", 0),
     CASE("a", "BZh91AY&SY", "1: =[BZh91AY&SY]\n", .format = INPUT_LINES),
     CASE("a", "{\"a\": 1}\r\nb", "error: a: the first line is a JSON object*\n", 0),
+    CASE("a", "[{\"a\": 1}]", "error: a: the first line is an array of JSON objects*\n", 0),
+    CASE("a", "[1]\n", "1: =[[1]]\n", 0),
     CASE("a", "{a}\n", "1: =[{a}]\n", 0),
     CASE("a", "{}\n", "1: =[{}]\n", .format = INPUT_LINES),
     CASE("a", "a\n", "error: a: --column needs columns*\n", COLUMNS("a")),
@@ -97,6 +99,7 @@ static const input_case cases[] = {
     CASE("a.csv", "a,b,A\n1,2,3\n", "2: a=[1] A=[3]\n", COLUMNS("a")),
     CASE("a.csv", "a,2024\n1,2\n", "2: 2024=[2]\n", COLUMNS("2024")),
     CASE("a.csv", "a,b\n", "error: a.csv: no column 'c'; the columns are 'a', 'b'\n", COLUMNS("c")),
+    CASE("a.tsv", "\"a\"\n", "error: a.tsv: no column 'a'; the columns are '\"a\"'; they are quoted*\n", COLUMNS("a")),
     CASE("a.csv", "a,b\n", "error: a.csv: no column '3'; the columns are 'a', 'b'\n", .key = "3"),
     CASE("a.csv", "a,b\n", "error: a.csv: no column 'a': without a header*\n", COLUMNS("a"), .header = HEADER_NO),
 

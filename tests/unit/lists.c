@@ -35,6 +35,7 @@ static const list_case cases[] = {
          .options = KWS_NORMALIZE),
 
     CASE("l", "# c\n0.0.0.0 a.example\n||b.example^\nc\n", "error: l: this looks like a hosts file", 0),
+    CASE("l", "[Adblock Plus]\n! Title\n||b.example^\n", "error: l: this looks like a hosts file", 0),
     CASE("l", "::1 a\n", "[::1 a] l;", .format = LIST_LINES),
     CASE("l", "10.0.0.1\n10.0.0.2 up\n", "[10.0.0.1] l;[10.0.0.2 up] l;", 0),
     CASE("l", "id;\"Keyword\"\n1;x\n", "error: l:1: this looks like a header: give --list-format csv", 0),

@@ -58,7 +58,7 @@ def check(path: Path, column: str, keywords: list[bytes], arguments: list[str], 
 
 
 def count_with_polars(path: Path, column: str, keywords: list[bytes]) -> str:
-    import polars  # noqa: PLC0415 - checking needs only the standard library
+    import polars  # checking needs only the standard library
 
     table = polars.scan_csv(path, infer_schema=False) if path.suffix == ".csv" else polars.scan_ndjson(path)
     matches = polars.col(column).str.contains_any([keyword.decode() for keyword in keywords])
