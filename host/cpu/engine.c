@@ -48,6 +48,10 @@ void engine_free(cpu_engine *self) {
     free(self);
 }
 
+cpu_level engine_level(const cpu_engine *self) {
+    return self->level;
+}
+
 static uint32_t built_tables(const cpu_engine *self) {
     return atomic_load_explicit(&self->dictionary->ready, memory_order_relaxed);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "automaton/automaton.h"
+#include "host/cpu/features.h"
 
 enum {
     ENGINE_SLICE = 65536 // the most positions in one slice, so that its text and hits stay in cache
@@ -31,6 +32,7 @@ typedef struct cpu_engine cpu_engine;
 kws_status engine_new(const kws_dictionary *dictionary, const automaton *source, const kws_scanner_options *options,
                       kws_stats *stats, cpu_engine **made, kws_error *error);
 void engine_free(cpu_engine *self);
+cpu_level engine_level(const cpu_engine *self);
 
 kws_status engine_scan(cpu_engine *self, text_slice slice, hit_list *found, kws_error *error);
 // Keeps those of `count` ascending positions in a slice of any length that are hits, or none if they take too much

@@ -32,6 +32,8 @@ const char *cpu_level_name(cpu_level level);
 // For a loop that is written once and compiled into each of its callers, with their level and their constants.
 #define SPECIALIZED static inline __attribute__((always_inline))
 
+#define RARELY(condition) __builtin_expect((condition) != 0, 0)
+
 // Hides a value's origin from the compiler, which would otherwise turn arithmetic on it into a branch.
 static inline uint32_t opaque(uint32_t value) {
     __asm__("" : "+r"(value));

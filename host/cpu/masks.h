@@ -21,6 +21,15 @@ TARGET_AVX2 static inline uint64_t equal_bytes_avx2(const uint8_t *bytes, uint8_
            equal_vectors_avx2(_mm256_loadu_si256((const void *)(bytes + 32)), wanted) << 32;
 }
 
+TARGET_AVX2 static inline uint64_t bytes_between_avx2(const uint8_t *bytes, uint8_t low, uint8_t high) {
+    uint64_t mask = 0;
+    for (size_t i = 0; i < 64; i += 32) {
+        __m256i above = _mm256_sub_epi8(_mm256_loadu_si256((const void *)(bytes + i)), _mm256_set1_epi8((char)low));
+        mask |= equal_vectors_avx2(_mm256_min_epu8(above, _mm256_set1_epi8((char)(high - low))), above) << i;
+    }
+    return mask;
+}
+
 TARGET_AVX2 static inline uint64_t top_bits_avx2(const uint32_t *values) {
     uint64_t mask = 0;
     for (size_t i = 0; i < 64; i += 8)
@@ -42,22 +51,22 @@ TARGET_AVX512 static inline uint64_t equal_bytes_avx512(const uint8_t *bytes, ui
 }
 #endif
 
-// Eight bytes that are each 0 or 1, as eight bits. The product gathers them in its top byte.
-static inline uint64_t gather_low_bits(uint64_t word) {
-    return word * 0x0102040810204080 >> 56;
+// 64 bytes that are each 0 or 1, as bits. A product gathers eight of them in its top byte.
+static inline uint64_t gather_bits(const uint8_t *bits) {
+    uint64_t mask = 0;
+    for (size_t i = 0; i < 64; i += 8) {
+        uint64_t word;
+        memcpy(&word, bits + i, 8);
+        mask |= word * 0x0102040810204080 >> 56 << i;
+    }
+    return mask;
 }
 
 static inline uint64_t equal_bytes_portable(const uint8_t *bytes, uint8_t value) {
-    const uint64_t each = 0x0101010101010101;
-    uint64_t mask = 0;
-    for (size_t i = 0; i < 8; i++) {
-        uint64_t word;
-        memcpy(&word, bytes + 8 * i, 8);
-        word ^= value * each;
-        uint64_t zeros = ~(((word & 0x7f * each) + 0x7f * each) | word) >> 7 & each;
-        mask |= gather_low_bits(zeros) << 8 * i;
-    }
-    return mask;
+    uint8_t bits[64];
+    for (size_t i = 0; i < 64; i++)
+        bits[i] = bytes[i] == value;
+    return gather_bits(bits);
 }
 
 // Which of 64 bytes equal `value`, lowest bit first.
@@ -72,6 +81,19 @@ SPECIALIZED uint64_t equal_bytes(cpu_level level, const uint8_t *bytes, uint8_t 
     return equal_bytes_portable(bytes, value);
 }
 
+// Which of 64 bytes are from `low` to `high`, lowest bit first.
+SPECIALIZED uint64_t bytes_between(cpu_level level, const uint8_t *bytes, uint8_t low, uint8_t high) {
+#ifdef __x86_64__
+    if (level != CPU_PORTABLE)
+        return bytes_between_avx2(bytes, low, high);
+#endif
+    (void)level;
+    uint8_t bits[64];
+    for (size_t i = 0; i < 64; i++)
+        bits[i] = (uint8_t)(bytes[i] - low) <= (uint8_t)(high - low);
+    return gather_bits(bits);
+}
+
 // The top bit of each of 64 values, lowest bit first.
 SPECIALIZED uint64_t top_bits(cpu_level level, const uint32_t *values) {
 #ifdef __x86_64__
@@ -82,7 +104,7 @@ SPECIALIZED uint64_t top_bits(cpu_level level, const uint32_t *values) {
     uint8_t bits[64];
     for (size_t i = 0; i < 64; i++)
         bits[i] = (uint8_t)(values[i] >> 31);
-    return equal_bytes_portable(bits, 1);
+    return gather_bits(bits);
 }
 
 // Which of 64 words are not zero, lowest bit first.

@@ -160,7 +160,9 @@ static kws_status run_pass(selection *self, hit_taker take, kws_error *error) {
     while ((slice.from = sink_next_open(self->results, &self->cursor, slice.to, slice.size)) < slice.size) {
         slice.to = MIN(slice.from + SKELETON_SLICE, slice.size);
         hit_list found;
-        TRY(scan_skeleton(&self->scratch->skeleton, self->scope.tables, self->engine, slice, &found, error));
+        TRY(is_own_skeleton(self->scope.tables, engine_level(self->engine), slice)
+                ? engine_scan(self->engine, slice, &found, error)
+                : scan_skeleton(&self->scratch->skeleton, self->scope.tables, self->engine, slice, &found, error));
         TRY(take(self, slice, found, error));
     }
     return KWS_OK;

@@ -1,173 +1,227 @@
 #include "host/cpu/skeletons.h"
 
-#include "automaton/confirm.h"
 #include "automaton/skeleton_search.h"
 #include "host/cpu/masks.h"
 
 enum {
     BLOCK = 64,
-    COPY = 16,          // bytes of ASCII are copied this many at a time, and some may be overwritten
-    NO_ORIGIN = 0xffff, // of a byte that is not the first of its character's skeleton
-    // The most that one block adds: no character's skeleton is more than seven times as long as it is.
-    BLOCK_ROOM = 7 * BLOCK + LONGEST_SKELETON + COPY
+    BLOCK_REACH = BLOCK + 3,
+    FEW_LEADS = 256 // in a slice; more are rewritten faster than they are looked at
 };
 
-typedef uint16_t origin_vector __attribute__((vector_size(16)));
+// A part of a skeleton. Its bytes come from the positions `at` + i, for each bit i of `kept`; any more are from none.
+typedef struct segment {
+    uint64_t kept;
+    uint32_t at, end; // in the slice, and in the skeleton
+} segment;
 
-// Rewrites text, whose positions count from the slice's start.
+// One slice's text. No entry holds an invalid byte, and every hit is compared afterwards, so what becomes of invalid
+// bytes doesn't matter.
 typedef struct rewriter {
+    const matcher *tables;
     const uint8_t *text;
     int64_t size, at;
-    uint8_t *bytes;
-    uint16_t *origins;
-    size_t length;
+    skeleton_scratch *scratch;
 } rewriter;
 
-static bool is_ascii_block(const uint8_t *block) {
-    uint64_t words[BLOCK / 8], any = 0;
-    memcpy(words, block, BLOCK);
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        any |= words[i];
-    return !(any & HIGH_BITS);
-}
-
-// Whether the engine would find every hit from `at` up to `to` in the text as it is.
-static bool is_own_skeleton(const matcher *tables, const uint8_t *text, int64_t size, int64_t at, int64_t to) {
-    while (at < to) {
-        while (at + BLOCK <= to && is_ascii_block(text + at))
-            at += BLOCK;
-        for (int64_t end = MIN(at + BLOCK, to); at < end;) {
+// Whether the engine would find every hit from `at` up to `to` in the text as it is, as far as a glance can tell.
+SPECIALIZED bool is_own(cpu_level level, const matcher *tables, const uint8_t *text, int64_t size, int64_t at,
+                        int64_t to) {
+    for (int seen = 0; at < to; at += BLOCK) {
+        uint8_t last[BLOCK];
+        const uint8_t *block = at + BLOCK <= to ? text + at : memcpy(memset(last, 0, BLOCK), text + at, to - at);
+        __builtin_prefetch(text + at + 2048);
+        for (uint64_t leads = bytes_between(level, block, 0xc0, 0xff); leads; leads &= leads - 1) {
             uint32_t code;
-            at += utf8_decode(text + at, text + size, &code);
-            if (code >= 0x80 && code < UTF8_INVALID && skeleton_matters(tables, code))
+            utf8_decode(text + at + __builtin_ctzll(leads), text + size, &code);
+            if (++seen > FEW_LEADS || (code < UTF8_INVALID && skeleton_matters(tables, code)))
                 return false;
         }
     }
     return true;
 }
 
-// The bytes of a block that may start a character of several.
-static uint64_t lead_bytes(const uint8_t *block) {
-    uint64_t mask = 0;
-    for (size_t i = 0; i < BLOCK; i += 8) {
-        uint64_t word;
-        memcpy(&word, block + i, 8);
-        mask |= gather_low_bits((word & word << 1 & HIGH_BITS) >> 7) << i;
+static bool is_own_portable(const matcher *tables, const uint8_t *text, int64_t size, int64_t at, int64_t to) {
+    return is_own(CPU_PORTABLE, tables, text, size, at, to);
+}
+
+TARGET_AVX2 static bool is_own_avx2(const matcher *tables, const uint8_t *text, int64_t size, int64_t at, int64_t to) {
+    return is_own(CPU_AVX2, tables, text, size, at, to);
+}
+
+bool is_own_skeleton(const matcher *tables, cpu_level level, text_slice slice) {
+    if (tables->shape.skeleton == SKELETON_NONE || !tables->exact.longest)
+        return true;
+    int64_t to = MIN(slice.to + tables->exact.longest, slice.size);
+    return !tables->shape.drops_spaces &&
+           FOR_LEVEL(level, is_own_portable, is_own_avx2, is_own_avx2)(tables, slice.text, slice.size, slice.from, to);
+}
+
+// Decodes a character of up to three bytes at every position, in a form that compilers vectorize.
+SPECIALIZED void decode_block(const uint8_t *restrict block, uint16_t *restrict codes) {
+    for (size_t i = 0; i < BLOCK; i++) {
+        uint16_t lead = block[i], two = (uint16_t)((lead & 0x1f) << 6 | (block[i + 1] & 0x3f));
+        uint16_t three = (uint16_t)(two << 6 | (block[i + 2] & 0x3f)), is_two = (uint16_t) - (lead < 0xe0);
+        codes[i] = (two & is_two) | (three & ~is_two);
     }
-    return mask;
 }
 
-SPECIALIZED void copy_run(rewriter *self, int64_t to) {
-    const origin_vector steps = {0, 1, 2, 3, 4, 5, 6, 7};
-    int64_t done = 0;
-    do {
-        origin_vector low = steps + (uint16_t)(self->at + done), high = low + 8;
-        memcpy(self->bytes + self->length + done, self->text + self->at + done, COPY);
-        memcpy(self->origins + self->length + done, &low, sizeof low);
-        memcpy(self->origins + self->length + done + 8, &high, sizeof high);
-        done += COPY;
-    } while (self->at + done < to);
-    self->length += to - self->at;
-    self->at = to;
+// Writes each character's skeleton in the character's own place, filled up with zeros. Gives the rare characters,
+// which this leaves out.
+SPECIALIZED uint64_t place_usual_chars(cpu_level level, skeleton_kind kind, const uint8_t *block, uint64_t leads,
+                                       uint8_t *placed) {
+    uint64_t rare = bytes_between(level, block, 0xf0, 0xff);
+    uint16_t codes[BLOCK];
+    decode_block(block, codes);
+    const uint32_t *skeletons = unicode_data.skeletons[kind];
+    for (leads &= ~rare; leads; leads &= leads - 1) {
+        size_t i = (uint32_t)__builtin_ctzll(leads);
+        uint32_t packed = skeletons[codes[i]];
+        memcpy(placed + i, &packed, sizeof packed);
+        if (RARELY(packed >= 3U << SKELETON_LENGTH_SHIFT))
+            rare |= (uint64_t)(packed >> SKELETON_LENGTH_SHIFT == SKELETON_UNPACKED || block[i] < 0xe0) << i;
+    }
+    return rare;
 }
 
-SPECIALIZED void rewrite_char(rewriter *self, skeleton_kind kind) {
-    uint32_t code, size = utf8_decode(self->text + self->at, self->text + self->size, &code);
-    uint32_t length = put_skeleton(&unicode_data, kind, code, self->bytes + self->length);
-    uint16_t *origins = self->origins + self->length;
-    memset(origins, 0xff, 4 * sizeof *origins);
-    origins[0] = (uint16_t)self->at;
-    for (uint32_t i = 4; i < length; i++)
-        origins[i] = NO_ORIGIN;
-    self->length += length;
+// The same for the rare ones, up to the first whose skeleton is longer than it is. Gives that one's place, or BLOCK.
+static uint32_t place_rare_chars(skeleton_kind kind, const uint8_t *block, uint64_t rare, uint8_t *placed) {
+    for (; rare; rare &= rare - 1) {
+        uint8_t bytes[LONGEST_SKELETON];
+        uint32_t i = (uint32_t)__builtin_ctzll(rare), code, size = utf8_decode(block + i, block + BLOCK_REACH, &code);
+        uint32_t length = code < UTF8_INVALID ? put_skeleton(&unicode_data, kind, code, bytes) : 0;
+        if (length > size)
+            return i;
+        memcpy(memset(placed + i, 0, size), bytes, length);
+    }
+    return BLOCK;
+}
+
+static inline void end_segment(rewriter *self, uint64_t kept, uint32_t length, uint32_t size) {
+    buffer *segments = &self->scratch->segments;
+    self->scratch->bytes.size += length;
+    *(segment *)((char *)segments->data + segments->size) =
+        (segment){kept, (uint32_t)self->at, (uint32_t)self->scratch->bytes.size};
+    segments->size += sizeof(segment);
     self->at += size;
 }
 
-// Rewrites the characters that start in the next block, or before `to` if that comes sooner.
-SPECIALIZED void rewrite_block(rewriter *self, skeleton_kind kind, int64_t to) {
-    int64_t start = self->at;
-    if (start + BLOCK > to || start + BLOCK + COPY > self->size) {
-        while (self->at < MIN(start + BLOCK, to))
-            rewrite_char(self, kind);
-        return;
-    }
-    for (uint64_t leads = lead_bytes(self->text + start); leads; leads &= leads - 1) {
-        copy_run(self, start + __builtin_ctzll(leads));
-        rewrite_char(self, kind);
-    }
-    if (self->at < start + BLOCK)
-        copy_run(self, start + BLOCK);
+static void add_expansion(rewriter *self) {
+    const buffer *bytes = &self->scratch->bytes;
+    uint32_t code, size = utf8_decode(self->text + self->at, self->text + self->size, &code);
+    end_segment(self, 1, kept_skeleton(self->tables, code, (uint8_t *)bytes->data + bytes->size), size);
 }
 
-static size_t drop_spaces(uint8_t *restrict bytes, uint16_t *restrict origins, size_t from, size_t to) {
-    static const bool spaces[256] = {['\t'] = 1, ['\n'] = 1, ['\v'] = 1, ['\f'] = 1, ['\r'] = 1, [' '] = 1};
-    size_t kept = from;
-    for (size_t i = from; i < to; i++) {
-        uint8_t byte = bytes[kept] = bytes[i];
-        origins[kept] = origins[i];
-        kept += !spaces[byte];
+// Rewrites the whole characters of the next block, and at most one that expands.
+SPECIALIZED void add_block(rewriter *self, cpu_level level) {
+    const matcher_shape *shape = &self->tables->shape;
+    const uint8_t *block = self->text + self->at;
+    uint8_t padded[BLOCK_REACH], placed[BLOCK_REACH];
+    __builtin_prefetch(block + 2048);
+    if (self->at + BLOCK_REACH > self->size)
+        block = memcpy(memset(padded, 0, sizeof padded), block, (size_t)(self->size - self->at));
+    uint64_t kept = bytes_between(level, block, 0, 0x7f), leads = bytes_between(level, block, 0xc0, 0xff);
+    uint32_t size = (uint32_t)MIN(self->size - self->at, BLOCK), expanding = BLOCK;
+    if (leads) {
+        if (leads >> (BLOCK - 3) && utf8_is_continuation(block[BLOCK]))
+            size = 63 - (uint32_t)__builtin_clzll(leads);
+        memset(placed, 0, BLOCK);
+        uint64_t rare = place_usual_chars(level, shape->skeleton, block, leads, placed);
+        if (RARELY(rare))
+            expanding = place_rare_chars(shape->skeleton, block, rare, placed);
+        for (size_t i = 0; i < BLOCK; i++)
+            placed[i] = (uint8_t)((placed[i] & -(block[i] >= 0x80)) | (block[i] & -(block[i] < 0x80)));
+        kept |= ~equal_bytes(level, placed, 0);
+        block = placed;
     }
-    return kept;
+    if (shape->drops_spaces)
+        kept &= ~(bytes_between(level, block, '\t', '\r') | equal_bytes(level, block, ' '));
+    size = MIN(size, expanding);
+    kept &= size < BLOCK ? ((uint64_t)1 << size) - 1 : UINT64_MAX;
+    pack_bytes(level, &self->scratch->shuffles, block, kept,
+               (uint8_t *)self->scratch->bytes.data + self->scratch->bytes.size);
+    end_segment(self, kept, (uint32_t)__builtin_popcountll(kept), size);
+    if (RARELY(expanding == size && size < BLOCK))
+        add_expansion(self);
 }
 
-// Goes on to `to`, or until the skeleton has `enough` bytes.
-static kws_status rewrite(skeleton_scratch *self, const matcher_shape *shape, rewriter *state, int64_t to,
-                          size_t enough, kws_error *error) {
-    rewriter work = *state;
-    skeleton_kind kind = shape->skeleton;
-    while (work.at < to && work.length < enough) {
-        TRY(buffer_reserve(&self->bytes, work.length + SKELETON_SLICE / 8 + BLOCK_ROOM, error));
-        TRY(buffer_reserve(&self->origins, self->bytes.capacity * sizeof(uint16_t), error));
-        work.bytes = self->bytes.data;
-        work.origins = self->origins.data;
-        size_t before = work.length, full = MIN(before + SKELETON_SLICE / 8, enough);
-        while (work.at < to && work.length < full)
-            rewrite_block(&work, kind, to);
-        if (shape->drops_spaces)
-            work.length = drop_spaces(work.bytes, work.origins, before, work.length);
+// Goes on to `to`, or until the skeleton has `enough` bytes. Segments are kept only if there is no such limit.
+SPECIALIZED kws_status rewrite(rewriter *self, cpu_level level, int64_t to, size_t enough, kws_error *error) {
+    buffer *bytes = &self->scratch->bytes, *segments = &self->scratch->segments;
+    for (size_t own_segments = segments->size; self->at < to && bytes->size < enough;) {
+        if (RARELY(bytes->size + BLOCK + LONGEST_SKELETON > bytes->capacity))
+            TRY(buffer_reserve(bytes, bytes->size + BLOCK + LONGEST_SKELETON, error));
+        if (RARELY(segments->size + 2 * sizeof(segment) > segments->capacity))
+            TRY(buffer_reserve(segments, segments->size + 2 * sizeof(segment), error));
+        add_block(self, level);
+        segments->size = enough == SIZE_MAX ? segments->size : own_segments;
     }
-    *state = work;
     return KWS_OK;
 }
 
-// Appends the hits that start a character, at its position in the slice.
-static kws_status bring_back(skeleton_scratch *self, const uint16_t *origins, hit_list found, kws_error *error) {
+// Appends the hits that start a character of the slice, at its position there. Theirs count from `base`.
+SPECIALIZED kws_status bring_back(skeleton_scratch *self, text_slice slice, uint32_t base, hit_list found,
+                                  kws_error *error) {
     TRY(buffer_reserve(&self->hits, self->hits.size + found.count * sizeof(hit), error));
     hit *first = (hit *)((uint8_t *)self->hits.data + self->hits.size), *next = first;
-    for (size_t i = 0; i < found.count; i++) {
-        *next = (hit){origins[found.hits[i].at], found.hits[i].entry};
-        next += next->at != NO_ORIGIN;
+    const segment *part = self->segments.data;
+    uint64_t left = part->kept;
+    for (uint32_t i = 0, passed = 0; i < found.count; i++) {
+        uint32_t at = base + found.hits[i].at;
+        for (; part->end <= at; left = (++part)->kept)
+            passed = part->end;
+        for (; passed < at; passed++)
+            left &= left - 1;
+        if (!left)
+            continue;
+        *next = (hit){part->at + (uint32_t)__builtin_ctzll(left), found.hits[i].entry};
+        next += next->at < slice.to - slice.from && !utf8_is_continuation(slice.text[slice.from + next->at]);
     }
     self->hits.size += (next - first) * sizeof(hit);
     return KWS_OK;
 }
 
-kws_status scan_skeleton(skeleton_scratch *self, const matcher *tables, cpu_engine *engine, text_slice slice,
-                         hit_list *found, kws_error *error) {
-    const matcher_shape *shape = &tables->shape;
-    uint32_t longest = tables->exact.longest;
-    if (shape->skeleton == SKELETON_NONE || !longest ||
-        (!shape->drops_spaces &&
-         is_own_skeleton(tables, slice.text, slice.size, slice.from, MIN(slice.to + longest, slice.size))))
-        return engine_scan(engine, slice, found, error);
-
-    rewriter work = {.text = slice.text + slice.from, .size = slice.size - slice.from};
-    TRY(rewrite(self, shape, &work, slice.to - slice.from, SIZE_MAX, error));
-    int64_t own = (int64_t)work.length;
+SPECIALIZED kws_status scan(skeleton_scratch *self, cpu_level level, const matcher *tables, cpu_engine *engine,
+                            text_slice slice, hit_list *found, kws_error *error) {
+    rewriter work = {tables, slice.text + slice.from, slice.size - slice.from, 0, self};
+    packing_table_prepare(&self->shuffles);
+    self->bytes.size = self->segments.size = self->hits.size = 0;
+    TRY(rewrite(&work, level, slice.to - slice.from, SIZE_MAX, error));
+    int64_t own = (int64_t)self->bytes.size;
     if (own) // so a long run of dropped characters is looked through once, not from each slice within it
-        TRY(rewrite(self, shape, &work, work.size, own + longest, error));
-    self->hits.size = 0;
+        TRY(rewrite(&work, level, work.size, own + tables->exact.longest, error));
     for (int64_t from = 0; from < own; from += ENGINE_SLICE) {
-        text_slice part = {work.bytes, (int64_t)work.length, from, MIN(from + ENGINE_SLICE, own)};
+        text_slice part = {self->bytes.data, (int64_t)self->bytes.size, from, MIN(from + ENGINE_SLICE, own)};
         TRY(engine_scan(engine, part, found, error));
-        TRY(bring_back(self, work.origins + from, *found, error));
+        TRY(bring_back(self, slice, (uint32_t)from, *found, error));
     }
     *found = (hit_list){self->hits.data, self->hits.size / sizeof(hit)};
     return KWS_OK;
 }
 
+static kws_status scan_portable(skeleton_scratch *self, const matcher *tables, cpu_engine *engine, text_slice slice,
+                                hit_list *found, kws_error *error) {
+    return scan(self, CPU_PORTABLE, tables, engine, slice, found, error);
+}
+
+TARGET_AVX2 static kws_status scan_avx2(skeleton_scratch *self, const matcher *tables, cpu_engine *engine,
+                                        text_slice slice, hit_list *found, kws_error *error) {
+    return scan(self, CPU_AVX2, tables, engine, slice, found, error);
+}
+
+TARGET_AVX512 static kws_status scan_avx512(skeleton_scratch *self, const matcher *tables, cpu_engine *engine,
+                                            text_slice slice, hit_list *found, kws_error *error) {
+    return scan(self, CPU_AVX512, tables, engine, slice, found, error);
+}
+
+kws_status scan_skeleton(skeleton_scratch *self, const matcher *tables, cpu_engine *engine, text_slice slice,
+                         hit_list *found, kws_error *error) {
+    return FOR_LEVEL(engine_level(engine), scan_portable, scan_avx2, scan_avx512)(self, tables, engine, slice, found,
+                                                                                  error);
+}
+
 void skeleton_scratch_free(skeleton_scratch *self) {
     buffer_free(&self->bytes);
-    buffer_free(&self->origins);
+    buffer_free(&self->segments);
     buffer_free(&self->hits);
 }

@@ -4,19 +4,21 @@
 #include "automaton/buffer.h"
 #include "automaton/matcher.h"
 #include "host/cpu/engine.h"
+#include "host/cpu/packing.h"
 
 // Scratch memory. All zeros is ready for use.
 typedef struct skeleton_scratch {
-    buffer bytes;
-    buffer origins; // a uint16_t for each byte: where its character starts in the slice
-    buffer hits;
+    buffer bytes, segments, hits;
+    packing_table shuffles;
 } skeleton_scratch;
 
 enum {
     SKELETON_SLICE = 32768 // the most positions in one slice
 };
 
-// As engine_scan. The hits last until the next slice.
+// Whether the engine can be given the slice as it is.
+bool is_own_skeleton(const matcher *tables, cpu_level level, text_slice slice);
+// As engine_scan, for any other slice. The hits last until the next slice.
 kws_status scan_skeleton(skeleton_scratch *self, const matcher *tables, cpu_engine *engine, text_slice slice,
                          hit_list *found, kws_error *error);
 void skeleton_scratch_free(skeleton_scratch *self);

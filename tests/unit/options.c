@@ -216,7 +216,7 @@ static size_t skeleton_of(skeleton_kind kind, const uint32_t *codes, uint32_t co
     return length;
 }
 
-// The engines would miss a match if folding changed a skeleton. The CPU's scratch memory relies on the bound.
+// The engines would miss a match if folding changed a skeleton. The CPU's rewriter takes zeros for gaps.
 Test(skeletons, are_unchanged_by_folding) {
     for (uint32_t code = 0; code < UTF8_INVALID; code = code == 0xd7ff ? 0xe000 : code + 1) {
         const char_info *info = char_lookup(&unicode_data, code);
@@ -230,7 +230,7 @@ Test(skeletons, are_unchanged_by_folding) {
                 uint8_t before[LONGEST_SKELETON], after[(LONGEST_PIECE + 1) * LONGEST_SKELETON];
                 size_t length = skeleton_of(kind, &code, 1, before);
                 if (skeleton_of(kind, folded, count, after) != length || memcmp(before, after, length) != 0 ||
-                    length > 7 * (size_t)size || (length > 1 && before[0] == ' '))
+                    memchr(before, 0, length) || (length > 1 && before[0] == ' '))
                     FAIL_TEST("U+%04X with options %u", code, options);
             }
         }
