@@ -8,6 +8,8 @@ typedef struct buffer {
     size_t size, capacity; // in bytes
 } buffer;
 
+#define ITEMS_IN(self, type) ((self)->size / sizeof(type))
+
 BEGIN_C
 
 // Makes room for `capacity` bytes in all, and keeps the contents.

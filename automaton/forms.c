@@ -34,7 +34,7 @@ static const uint8_t *first_piece(const row_view *literal) {
 
 bool folds_to_nothing(const char *keyword, size_t length, uint32_t options) {
     row_view whole = {&unicode_data, (const uint8_t *)keyword, (const uint8_t *)keyword + length, options};
-    return first_piece(&whole) == whole.end;
+    return !(options & KWS_REGEX) && first_piece(&whole) == whole.end;
 }
 
 static kws_status fold_literal(const uint8_t *bytes, size_t length, uint32_t options, buffer *text, kws_error *error) {

@@ -19,7 +19,7 @@ static void survey(matcher_shape *shape, phrase_list list) {
     const uint32_t word_starts = KWS_BOUNDARY_WORD | KWS_BOUNDARY_WORD_START | KWS_BOUNDARY_ROW;
     for (uint32_t id = 0; id < list.texts.count; id++) {
         uint32_t options = list.options[id];
-        shape->any_options |= options;
+        shape->any_options |= options & KWS_REGEX ? KWS_REGEX : options;
         shape->starts_words &= (options & word_starts) != 0;
         if (!options && !shape->any_broken)
             shape->any_broken = !is_valid_utf8(string_at(list.texts, id), string_length(list.texts, id));
@@ -52,7 +52,8 @@ static kws_status add_form(matcher_shape *shape, workshop *work, phrase_list lis
     if (start / 8 > UINT32_MAX)
         return FAIL(error, KWS_ERROR_LIMIT, "the folded keywords take more than 32 GiB");
     keyword_form form = {.text = (uint32_t)(start / 8), .options = (uint16_t)list.options[id]};
-    TRY(fold_keyword(string_at(list.texts, id), string_length(list.texts, id), form.options, text, &form.flags, error));
+    uint32_t length = form.options & KWS_REGEX ? 0 : string_length(list.texts, id); // see regex/tables.h
+    TRY(fold_keyword(string_at(list.texts, id), length, form.options, text, &form.flags, error));
     form.length = (uint32_t)(text->size - start);
     TRY(buffer_append(text, &(uint64_t){0}, -text->size % 8, error));
     const uint8_t *bytes = (const uint8_t *)text->data + start;

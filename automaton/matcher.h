@@ -55,7 +55,7 @@ typedef struct matcher_shape {
     uint32_t drops_spaces; // skeletons leave out white space
     uint32_t allowed_count, floating_count;
     uint32_t floats_anywhere; // a floating keyword has no entry, so every position is marked
-    uint32_t any_options;     // that some keyword has
+    uint32_t any_options;     // that some keyword has; of an expression's, only KWS_REGEX
     uint32_t any_broken;
     uint32_t starts_words; // every keyword must start where a word or a row does
 } matcher_shape;

@@ -3,14 +3,16 @@
 
 #include "automaton/confirm.h"
 #include "automaton/match.h"
+#include "automaton/regex/found.h"
 
 // What one scan's hits are judged against. Positions count from `text`.
 typedef struct match_scope {
     const matcher *tables;
     const uint8_t *text;
     bool whole_chars;
-    uint32_t *marks; // for floating keywords: a bit for each position from `first_marked` on, or NULL
+    uint32_t *marks; // for floating keywords and expressions: a bit for each position from `first_marked` on, or NULL
     int64_t first_marked;
+    found_lists found; // the matches of expressions
 } match_scope;
 
 // A position in a row, and the longest entry there, or NO_ENTRY where only a mark is.
@@ -19,11 +21,12 @@ typedef struct candidate {
     uint32_t entry;
 } candidate;
 
-// Visits a candidate's matches: those of its chain, which nearly always come in falling order, then floating ones.
+// Visits a candidate's matches: those of its chain, which nearly always come in falling order, then floating ones,
+// then those of expressions.
 typedef struct match_walk {
     row_view row;
     const uint8_t *at;
-    uint32_t entry, floating;
+    uint32_t entry, floating, listed;
 } match_walk;
 
 SHARED bool is_marked(const match_scope *scope, int64_t position) {
@@ -43,10 +46,12 @@ SHARED bool is_inside_word(const match_scope *scope, int64_t row_start, int64_t 
 
 SHARED match_walk walk_open(const match_scope *scope, const candidate *place) {
     const matcher *tables = scope->tables;
+    bool marked = is_marked(scope, place->position);
     match_walk walk = {{matcher_unicode(tables), scope->text + place->row_start, scope->text + place->row_end, 0},
                        scope->text + place->position,
                        place->entry,
-                       is_marked(scope, place->position) ? 0 : tables->shape.floating_count};
+                       marked ? 0 : tables->shape.floating_count,
+                       marked ? first_found(&scope->found, place->position - scope->first_marked) : 0};
     return walk;
 }
 
@@ -88,6 +93,9 @@ SHARED match walk_next(const match_scope *scope, match_walk *walk) {
     if (floating < tables->shape.floating_count)
         found = next_floating(tables, scope->whole_chars, walk->row, walk->at, &floating);
     walk->floating = floating;
+    if (walk->listed && !found.length)
+        found = next_found(&scope->found, &walk->listed, walk->at - scope->text - scope->first_marked,
+                           walk->row.end - walk->at);
     return found;
 }
 
@@ -116,7 +124,7 @@ SHARED match preferred_event(const match_scope *scope, const candidate *place, u
     const entry_link *links = automaton_links(&scope->tables->exact);
     bool longest = scope->tables->shape.match == KWS_MATCH_LEFTMOST_LONGEST;
     // If each entry is its whole keyword, a shorter entry is a shorter match.
-    bool ordered = longest && !(scope->tables->shape.any_options & (FOLD_OPTIONS | KWS_WILDCARD));
+    bool ordered = longest && !(scope->tables->shape.any_options & (FOLD_OPTIONS | KWS_WILDCARD | KWS_REGEX));
     match_walk walk = walk_open(scope, place);
     match best = {0, 0};
     for (match found; (found = walk_next_event(scope, &walk, allowed)).length;) {

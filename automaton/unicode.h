@@ -22,10 +22,28 @@ enum {
     BMP_CODES = 0x10000
 };
 
+// What the named classes of regular expressions are made of, beyond ASCII.
+typedef enum char_kind {
+    KIND_NONE, // not assigned, or an invalid byte
+    KIND_UPPER,
+    KIND_LOWER,
+    KIND_LETTER, // any other letter, a mark or a digit
+    KIND_SYMBOL,
+    KIND_BLANK,
+    KIND_LINE_BREAK,
+    KIND_CONTROL,
+    CHAR_KINDS
+} char_kind;
+
+enum {
+    LETTER_KINDS = 1 << KIND_UPPER | 1 << KIND_LOWER | 1 << KIND_LETTER
+};
+
 typedef struct __attribute__((aligned(16))) char_info {
     uint8_t flags;
     uint8_t combining_class;
     uint8_t unstroked;   // the ASCII letter under a stroke, or 0
+    uint8_t kind;        // a char_kind
     int32_t fold_offset; // from the character to its simple case folding
     uint32_t canonical;  // its NFD
     uint32_t normalized; // the NFD of its NFKC_Casefold

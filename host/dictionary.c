@@ -21,15 +21,20 @@ kws_status kws_builder_new(kws_builder **builder, kws_error *error) {
     return *builder ? KWS_OK : OUT_OF_MEMORY(error);
 }
 
+static kws_status check_phrase(const char *text, size_t length, uint32_t options, kws_error *error) {
+    TRY(options_check(options, error));
+    return options & KWS_REGEX && length <= KWS_MAX_KEYWORD_BYTES ? syntax_check(text, length, error) : KWS_OK;
+}
+
 kws_status kws_builder_add(kws_builder *builder, const char *keyword, size_t length, const char *label,
                            uint32_t options, kws_error *error) {
-    TRY(options_check(options, error));
+    TRY(check_phrase(keyword, length, options, error));
     return keyword_list_add(&builder->keywords, keyword, length, label, options, error);
 }
 
 kws_status kws_builder_allow(kws_builder *builder, const char *phrase, size_t length, uint32_t options,
                              kws_error *error) {
-    TRY(options_check(options, error));
+    TRY(check_phrase(phrase, length, options, error));
     if (length > KWS_MAX_KEYWORD_BYTES)
         return FAIL(error, KWS_ERROR_LIMIT, "an allowed phrase has %zu bytes, past the limit of 64 KiB", length);
     return keyword_list_add(&builder->allowed, phrase, length, NULL, options, error);
@@ -52,6 +57,15 @@ kws_status compile_lists(matcher *compiled, const keyword_list *keywords, const 
     return matcher_init(compiled, phrases_of(keywords), keywords->label_ids.data, phrases_of(allowed), match, error);
 }
 
+kws_status compile_expressions(kws_dictionary *self, const keyword_list *keywords, const keyword_list *allowed,
+                               kws_error *error) {
+    if (!(self->matcher.shape.any_options & KWS_REGEX))
+        return KWS_OK;
+    TRY(dictionary_new(&self->literals, error));
+    return regex_set_init(&self->regex, phrases_of(keywords), phrases_of(allowed), &self->literals->matcher.exact,
+                          error);
+}
+
 kws_status kws_builder_compile(kws_builder *builder, kws_match match, kws_dictionary **dictionary, kws_error *error) {
     *dictionary = NULL;
     if ((unsigned)match > KWS_MATCH_LEFTMOST_FIRST)
@@ -59,6 +73,8 @@ kws_status kws_builder_compile(kws_builder *builder, kws_match match, kws_dictio
     kws_dictionary *self = NULL;
     TRY(dictionary_new(&self, error));
     kws_status status = compile_lists(&self->matcher, &builder->keywords, &builder->allowed, match, error);
+    if (status == KWS_OK)
+        status = compile_expressions(self, &builder->keywords, &builder->allowed, error);
     if (status != KWS_OK) {
         kws_dictionary_free(self);
         return status;
@@ -97,6 +113,8 @@ void kws_dictionary_free(kws_dictionary *dictionary) {
         return;
     gpu_tables_free(dictionary);
     matcher_free(&dictionary->matcher);
+    regex_set_free(&dictionary->regex);
+    kws_dictionary_free(dictionary->literals);
     keyword_list_free(&dictionary->keywords);
     keyword_list_free(&dictionary->allowed);
     if (dictionary->image.data)
@@ -119,6 +137,8 @@ kws_status dictionary_recompile(const kws_dictionary *dictionary, kws_dictionary
     kws_status status = keyword_list_index_labels(&self->keywords, error);
     if (status == KWS_OK)
         status = compile_lists(&self->matcher, &self->keywords, &self->allowed, dictionary->matcher.shape.match, error);
+    if (status == KWS_OK)
+        status = compile_expressions(self, &self->keywords, &self->allowed, error);
     if (status != KWS_OK) {
         kws_dictionary_free(self);
         *copy = NULL;
@@ -127,7 +147,8 @@ kws_status dictionary_recompile(const kws_dictionary *dictionary, kws_dictionary
 }
 
 size_t dictionary_table_bytes(const kws_dictionary *dictionary) {
-    size_t size = 0;
+    size_t size = dictionary->regex.words.size + dictionary->regex.expressions.size;
+    size += dictionary->literals ? dictionary_table_bytes(dictionary->literals) : 0;
     for (table_id id = 0; id < TABLE_COUNT; id++)
         size += dictionary->matcher.exact.tables[id].size;
     for (matcher_table id = 0; id < MATCHER_OWN_TABLES; id++)
@@ -161,7 +182,8 @@ kws_keyword kws_keyword_at(const kws_dictionary *dictionary, int32_t keyword_id)
 
 int kws_keyword_can_match(const kws_dictionary *dictionary, int32_t keyword_id) {
     kws_keyword keyword = kws_keyword_at(dictionary, keyword_id);
-    return keyword.length && !folds_to_nothing(keyword.bytes, keyword.length, keyword.options);
+    return (keyword.length || keyword.options & KWS_REGEX) &&
+           !folds_to_nothing(keyword.bytes, keyword.length, keyword.options);
 }
 
 int32_t kws_label_count(const kws_dictionary *dictionary) {

@@ -9,15 +9,11 @@ static const struct {
     const char *word;
     uint32_t bit;
 } option_words[] = {
-    {"ignore-case", KWS_IGNORE_CASE},
-    {"normalize", KWS_NORMALIZE},
-    {"strip-accents", KWS_STRIP_ACCENTS},
-    {"collapse-space", KWS_COLLAPSE_SPACE},
-    {"wildcard", KWS_WILDCARD},
-    {"boundary=word", KWS_BOUNDARY_WORD},
-    {"boundary=word-start", KWS_BOUNDARY_WORD_START},
-    {"boundary=row", KWS_BOUNDARY_ROW},
-    {"boundary=domain", KWS_BOUNDARY_DOMAIN},
+    {"ignore-case", KWS_IGNORE_CASE},     {"normalize", KWS_NORMALIZE},
+    {"strip-accents", KWS_STRIP_ACCENTS}, {"collapse-space", KWS_COLLAPSE_SPACE},
+    {"wildcard", KWS_WILDCARD},           {"regex", KWS_REGEX},
+    {"boundary=word", KWS_BOUNDARY_WORD}, {"boundary=word-start", KWS_BOUNDARY_WORD_START},
+    {"boundary=row", KWS_BOUNDARY_ROW},   {"boundary=domain", KWS_BOUNDARY_DOMAIN},
 };
 
 static bool is_separator(char byte) {
@@ -33,7 +29,7 @@ static kws_status add_option(const char *word, size_t length, uint32_t *options,
     }
     return FAIL(error, KWS_ERROR_ARGUMENT,
                 "unknown option '%.*s': the options are ignore-case, normalize, strip-accents, collapse-space, "
-                "wildcard and boundary=word, word-start, row or domain",
+                "wildcard, regex and boundary=word, word-start, row or domain",
                 (int)MIN(length, 60), word);
 }
 
@@ -57,10 +53,16 @@ void options_describe(uint32_t options, char text[OPTIONS_TEXT_BYTES]) {
 }
 
 kws_status options_check(uint32_t options, kws_error *error) {
-    uint32_t unknown = options & ~(uint32_t)(FOLD_OPTIONS | BOUNDARY_OPTIONS | KWS_WILDCARD);
+    uint32_t unknown = options & ~(uint32_t)(FOLD_OPTIONS | BOUNDARY_OPTIONS | KWS_WILDCARD | KWS_REGEX);
     if (unknown)
         return FAIL(error, KWS_ERROR_ARGUMENT, "unknown keyword options %#x", unknown);
     if (__builtin_popcount(options & BOUNDARY_OPTIONS) > 1)
         return FAIL(error, KWS_ERROR_ARGUMENT, "a keyword can have only one boundary");
+    uint32_t clashing = options & KWS_REGEX ? options & (FOLD_OPTIONS | KWS_WILDCARD) & ~KWS_IGNORE_CASE : 0;
+    if (clashing) {
+        char words[OPTIONS_TEXT_BYTES];
+        options_describe(clashing, words);
+        return FAIL(error, KWS_ERROR_ARGUMENT, "regex cannot be combined with %s", words);
+    }
     return KWS_OK;
 }

@@ -56,6 +56,7 @@ enum {
     KWS_STRIP_ACCENTS = 1 << 2,
     KWS_COLLAPSE_SPACE = 1 << 3,
     KWS_WILDCARD = 1 << 4,
+    KWS_REGEX = 1 << 5, /* a POSIX extended regular expression; of the flags above, only KWS_IGNORE_CASE goes with it */
     KWS_BOUNDARY_WORD = 1 << 8,
     KWS_BOUNDARY_WORD_START = 1 << 9,
     KWS_BOUNDARY_ROW = 1 << 10,

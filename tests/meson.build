@@ -12,10 +12,12 @@ support_sources = files(
   'support/must.c',
   'support/naive.c',
   'support/naive_options.c',
+  'support/naive_regex.c',
   'support/naive_text.c',
   'support/problem.c',
   'support/random.c',
   'support/reading.c',
+  'support/regex_problems.c',
   'support/results.c',
   'support/saved.c',
 )
@@ -37,6 +39,7 @@ unit_sources = support_sources + files(
   'unit/options.c',
   'unit/properties.c',
   'unit/records.c',
+  'unit/regex.c',
   'unit/rules.c',
   'unit/scanner.c',
 )

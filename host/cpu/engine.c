@@ -115,14 +115,19 @@ static kws_status scan_by_choice(cpu_engine *self, text_slice slice, hit_list *f
     return KWS_OK;
 }
 
+kws_status poll_for_stop(const kws_scanner_options *options, int64_t *scanned, int64_t bytes, kws_error *error) {
+    bool due = *scanned / POLL_BYTES != (*scanned + bytes) / POLL_BYTES;
+    *scanned += bytes;
+    if (due && options->should_stop && options->should_stop(options->stop_context))
+        return FAIL(error, KWS_ERROR_STOPPED, "the scan was stopped");
+    return KWS_OK;
+}
+
 kws_status engine_scan(cpu_engine *self, text_slice slice, hit_list *found, kws_error *error) {
     const kws_scanner_options *options = &self->options;
-    int64_t bytes = slice.to - slice.from, before = self->scanned;
+    int64_t bytes = slice.to - slice.from;
     *found = (hit_list){0};
-    self->scanned += bytes;
-    if (before / POLL_BYTES != self->scanned / POLL_BYTES && options->should_stop &&
-        options->should_stop(options->stop_context))
-        return FAIL(error, KWS_ERROR_STOPPED, "the scan was stopped");
+    TRY(poll_for_stop(options, &self->scanned, bytes, error));
     bool walks = options->engine == KWS_ENGINE_AC || options->engine == KWS_ENGINE_PFAC;
     if (!self->source->distinct_count) {
         self->stats->engine_bytes[walks ? options->engine : KWS_ENGINE_FILTER] += bytes;

@@ -34,6 +34,9 @@ kws_status engine_new(const kws_dictionary *dictionary, const automaton *source,
 void engine_free(cpu_engine *self);
 cpu_level engine_level(const cpu_engine *self);
 
+// Adds `bytes` to `*scanned`, and now and then asks the options' `should_stop`.
+kws_status poll_for_stop(const kws_scanner_options *options, int64_t *scanned, int64_t bytes, kws_error *error);
+
 kws_status engine_scan(cpu_engine *self, text_slice slice, hit_list *found, kws_error *error);
 // Keeps those of `count` ascending positions in a slice of any length that are hits, or none if they take too much
 // work. `hits` has room for one more.

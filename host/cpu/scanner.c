@@ -16,6 +16,7 @@ struct cpu_scanner {
     bool count_work, is_auto;
     kws_stats stats;
     cpu_engine *engine;
+    cpu_expressions *expressions; // or NULL
     sink sink;
     select_scratch select;
     head_prober heads;
@@ -31,6 +32,8 @@ kws_status cpu_scanner_new(const kws_dictionary *dictionary, const kws_scanner_o
     self->count_work = options->count_work;
     self->is_auto = options->engine == KWS_ENGINE_AUTO;
     kws_status status = engine_new(dictionary, &dictionary->matcher.exact, options, &self->stats, &self->engine, error);
+    if (status == KWS_OK && dictionary->regex.tables.count)
+        status = cpu_expressions_new(dictionary, options, &self->stats, &self->expressions, error);
     if (status != KWS_OK) {
         cpu_scanner_free(self);
         return status;
@@ -43,6 +46,7 @@ void cpu_scanner_free(cpu_scanner *self) {
     if (!self)
         return;
     engine_free(self->engine);
+    cpu_expressions_free(self->expressions);
     sink_free(&self->sink);
     select_scratch_free(&self->select);
     head_prober_free(&self->heads);
@@ -79,7 +83,7 @@ static kws_status run(cpu_scanner *self, const scan_job *job, event_outlet outle
     if (job->rows.count)
         TRY(matcher_is_plain(tables, job->offsets)
                 ? scan_rows(self, &job->rows, error)
-                : select_events(&self->select, tables, self->engine, &self->sink, error));
+                : select_events(&self->select, tables, self->engine, self->expressions, &self->sink, error));
     return sink_close(&self->sink, error);
 }
 

@@ -172,16 +172,23 @@ static kws_status mark_rows(selection *self, const kws_rows *rows, kws_error *er
     bool everywhere = self->scope.tables->shape.floats_anywhere;
     self->scope.first_marked = row_start(rows, 0);
     size_t size = mark_words(row_end(rows, rows->count - 1) - self->scope.first_marked) * sizeof(uint32_t);
-    TRY(buffer_reserve(&self->scratch->marks, size, error));
-    self->scope.marks = memset(self->scratch->marks.data, everywhere ? 0xff : 0, size);
+    if (!self->scope.marks) { // expressions may have made them
+        TRY(buffer_reserve(&self->scratch->marks, size, error));
+        self->scope.marks = memset(self->scratch->marks.data, 0, size);
+    }
+    if (everywhere)
+        memset(self->scope.marks, 0xff, size);
     return everywhere ? KWS_OK : run_pass(self, take_marks, error);
 }
 
-kws_status select_events(select_scratch *scratch, const matcher *tables, cpu_engine *engine, sink *results,
-                         kws_error *error) {
+kws_status select_events(select_scratch *scratch, const matcher *tables, cpu_engine *engine,
+                         cpu_expressions *expressions, sink *results, kws_error *error) {
     const scan_job *job = results->job;
     selection self = {.scratch = scratch, .engine = engine, .results = results};
-    self.scope = (match_scope){tables, job->rows.bytes, job->offsets == KWS_OFFSETS_CHARS, NULL, 0};
+    self.scope =
+        (match_scope){.tables = tables, .text = job->rows.bytes, .whole_chars = job->offsets == KWS_OFFSETS_CHARS};
+    if (expressions)
+        TRY(scan_expressions(expressions, results, &self.scope, error));
     if (tables->shape.floating_count)
         TRY(mark_rows(&self, &job->rows, error));
     return run_pass(&self, take_events, error);

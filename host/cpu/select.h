@@ -2,7 +2,7 @@
 // picks the leftmost matches if asked to, and gives the sink finished events.
 #pragma once
 
-#include "host/cpu/sink.h"
+#include "host/cpu/expressions.h"
 #include "host/cpu/skeletons.h"
 
 // Scratch memory. All zeros is ready for use.
@@ -11,7 +11,7 @@ typedef struct select_scratch {
     buffer marks, merged, events;
 } select_scratch;
 
-// Scans the rows of an open sink's job, of which there is at least one.
-kws_status select_events(select_scratch *scratch, const matcher *tables, cpu_engine *engine, sink *results,
-                         kws_error *error);
+// Scans the rows of an open sink's job, of which there is at least one. `expressions` may be NULL.
+kws_status select_events(select_scratch *scratch, const matcher *tables, cpu_engine *engine,
+                         cpu_expressions *expressions, sink *results, kws_error *error);
 void select_scratch_free(select_scratch *scratch);

@@ -54,6 +54,8 @@ kws_status gpu_tables_get(const kws_dictionary *dictionary, int device_index, kw
     *tables = gpu_tables_find(dictionary, device_index, engine);
     if (*tables)
         return KWS_OK;
+    if (dictionary->regex.tables.count)
+        return FAIL(error, KWS_ERROR_NO_DEVICE, "regular expressions are matched only on the CPU");
     if (is_inherited(dictionary->gpu))
         return FAIL(error, KWS_ERROR_NO_DEVICE, "a forked process cannot use the GPU once its parent has");
     int previous = 0;

@@ -101,8 +101,9 @@ class Dictionary:
         strip_accents: "cafe" finds "café".
         collapse_space: a run of white space equals one space.
         wildcard: "?" in a keyword stands for one character.
+        regex: keywords are POSIX extended regular expressions, each with the matches that `grep -oE` gives.
         boundary: where a match may start and end.
-        options: for each keyword, None or words such as "ignore-case boundary=word", in place of the six above.
+        options: for each keyword, None or words such as "ignore-case boundary=word", in place of the seven above.
         allow: phrases. A match that lies wholly inside a match of one of them is dropped.
         match: "all" reports overlapping matches too. The other two choose among them.
         scan_options: `device`, `engine` and `threads`, for the scans that don't give their own.
@@ -121,6 +122,7 @@ class Dictionary:
         strip_accents: bool = False,
         collapse_space: bool = False,
         wildcard: bool = False,
+        regex: bool = False,
         boundary: Boundary | None = None,
         options: Iterable[str | None] | None = None,
         allow: Iterable[str | bytes] = (),
@@ -133,6 +135,7 @@ class Dictionary:
             "strip-accents": strip_accents,
             "collapse-space": collapse_space,
             "wildcard": wildcard,
+            "regex": regex,
             f"boundary={boundary}": boundary is not None,
         }
         shared = _native.parse_options(" ".join(word for word, is_on in switches.items() if is_on))

@@ -65,7 +65,7 @@ void problem_solve(problem *self) {
         if (keywords[id].length)
             APPEND_ITEM(&by_first_byte[((const uint8_t *)self->keyword_bytes.data)[keywords[id].at]], int32_t, id);
 
-    self->events.size = 0;
+    self->events.size = self->empty_matches.size = 0;
     for (int64_t number = 0; number < ITEM_COUNT(&self->rows, test_row); number++) {
         const test_row *row = (const test_row *)self->rows.data + number;
         if (row->null || row->skip)
@@ -80,7 +80,5 @@ void problem_solve(problem *self) {
     }
     for (int byte = 0; byte < 256; byte++)
         buffer_free(&by_first_byte[byte]);
-    for (int64_t id = 0; patterns && id < ITEM_COUNT(&self->keywords, test_keyword); id++)
-        buffer_free(&patterns[id]);
-    free(patterns);
+    naive_patterns_free(self, patterns);
 }

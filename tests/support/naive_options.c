@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "tests/support/naive_text.h"
+#include "tests/support/naive_regex.h"
 
 enum {
     FOLDS = KWS_IGNORE_CASE | KWS_NORMALIZE | KWS_STRIP_ACCENTS | KWS_COLLAPSE_SPACE,
@@ -38,10 +38,24 @@ buffer *naive_patterns(const problem *self) {
     const test_keyword *keywords = self->keywords.data;
     buffer *patterns = allocate(ITEM_COUNT(&self->keywords, test_keyword) * sizeof *patterns);
     for (int64_t id = 0; id < ITEM_COUNT(&self->keywords, test_keyword); id++)
-        if (keywords[id].length)
+        if (keywords[id].options & KWS_REGEX)
+            APPEND_ITEM(
+                &patterns[id], syntax_tree *,
+                naive_regex_new(keywords[id].length ? (const char *)self->keyword_bytes.data + keywords[id].at : "",
+                                keywords[id].length, keywords[id].options));
+        else if (keywords[id].length)
             patterns[id] = make_pattern((const char *)self->keyword_bytes.data + keywords[id].at, keywords[id].length,
                                         keywords[id].options);
     return patterns;
+}
+
+void naive_patterns_free(const problem *self, buffer *patterns) {
+    for (int64_t id = 0; patterns && id < ITEM_COUNT(&self->keywords, test_keyword); id++) {
+        if (((const test_keyword *)self->keywords.data)[id].options & KWS_REGEX)
+            naive_regex_free(*(syntax_tree **)patterns[id].data);
+        buffer_free(&patterns[id]);
+    }
+    free(patterns);
 }
 
 // The last of the pieces from `first` on that spell a pattern, or -1.
@@ -103,9 +117,7 @@ static void select_event(problem *self, test_event event) {
 void naive_solve_row(problem *self, const buffer *patterns, int64_t row) {
     const test_row *bounds = (const test_row *)self->rows.data + row;
     int64_t size = bounds->end - bounds->start;
-    if (!size)
-        return;
-    const char *text = (const char *)self->text.data + bounds->start;
+    const char *text = size ? (const char *)self->text.data + bounds->start : "";
     naive_text views[FOLDS + 1] = {0};
     buffer found = {0}, allowed = {0};
     for (int32_t id = 0; id < ITEM_COUNT(&self->keywords, test_keyword); id++) {
@@ -120,7 +132,11 @@ void naive_solve_row(problem *self, const buffer *patterns, int64_t row) {
         }
         if (!view->offsets.size)
             *view = naive_read(text, size, keyword->options & FOLDS);
-        find_pieces(view, &patterns[id], keyword->options, id, list);
+        if (!(keyword->options & KWS_REGEX))
+            find_pieces(view, &patterns[id], keyword->options, id, list);
+        else if (naive_regex_find(*(syntax_tree **)patterns[id].data, view, keyword->options, id, list) &&
+                 !keyword->allowed)
+            APPEND_ITEM(&self->empty_matches, int64_t, row);
     }
     test_event *events = found.data;
     if (found.size)

@@ -5,5 +5,6 @@
 
 // Each keyword's folded characters, as a buffer of int32_t. The caller frees them and their array.
 buffer *naive_patterns(const problem *self);
+void naive_patterns_free(const problem *self, buffer *patterns);
 // Appends a row's events, with byte offsets.
 void naive_solve_row(problem *self, const buffer *patterns, int64_t row);

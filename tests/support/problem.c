@@ -28,7 +28,7 @@ void problem_cut_rows(problem *self, int64_t row_size) {
 }
 
 void problem_clear_rows(problem *self) {
-    self->text.size = self->rows.size = self->events.size = 0;
+    self->text.size = self->rows.size = self->events.size = self->empty_matches.size = 0;
 }
 
 void problem_free(problem *self) {
@@ -37,6 +37,7 @@ void problem_free(problem *self) {
     buffer_free(&self->text);
     buffer_free(&self->rows);
     buffer_free(&self->events);
+    buffer_free(&self->empty_matches);
 }
 
 kws_dictionary *problem_compile(const problem *self) {

@@ -30,6 +30,7 @@ typedef struct problem {
     buffer keyword_bytes, keywords; // test_keyword
     buffer text, rows;              // test_row, ascending; the text may go on before, between and after them
     buffer events;                  // test_event, in order
+    buffer empty_matches;           // int64_t: rows that an expression selects with no event
 } problem;
 
 void problem_add_keyword(problem *self, const void *bytes, size_t length, uint32_t options);

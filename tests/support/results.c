@@ -104,6 +104,10 @@ static void expect(results *self, const problem *source) {
         ((uint8_t *)expected(self, BITS))[event->row / 8] |= 1 << event->row % 8;
         ((int64_t *)expected(self, KEYWORD_COUNTS))[event->keyword_id]++;
     }
+    for (int64_t i = 0; i < ITEM_COUNT(&source->empty_matches, int64_t); i++) {
+        int64_t row = ((const int64_t *)source->empty_matches.data)[i];
+        ((uint8_t *)expected(self, BITS))[row / 8] |= 1 << row % 8;
+    }
     for (int64_t i = 0; i < ITEM_COUNT(&source->rows, test_row); i++) {
         const test_row *row = (const test_row *)source->rows.data + i;
         ((int64_t *)expected(self, SLOT_COUNT))[i] = row_counts[i];

@@ -91,10 +91,13 @@ static kws_status add_keyword(loader *self, const char *keyword, kws_error *erro
     size_t length = strlen(keyword);
     TRY(kws_builder_add(self->builder, keyword, length, NULL, self->given->flags, error));
     bool is_alone = self->given->sources.size == sizeof(keyword_source);
-    if (!length && is_alone && !self->given->empty_ok)
+    if (!length && is_alone && !(self->given->flags & KWS_REGEX) && !self->given->empty_ok)
         return FAIL(error, KWS_ERROR_KEYWORD, "-e is empty, so nothing could match; --empty-ok accepts that");
     if (folds_to_nothing(keyword, length, self->given->flags))
         complain("warning: -e '%s' %s, so it never matches", keyword, length ? "folds to nothing" : "is empty");
+    const char *warning = bracket_warning(keyword, length, self->given->flags);
+    if (warning)
+        complain("warning: -e '%s' %s", keyword, warning);
     return KWS_OK;
 }
 

@@ -61,6 +61,7 @@ const option_text option_table[] = {
     {"collapse-space", 0, NULL, ALL, OPTION_BITS, AT(flags), KWS_COLLAPSE_SPACE,
      "take a run of white space as one space"},
     {"wildcard", 0, NULL, ALL, OPTION_BITS, AT(flags), KWS_WILDCARD, "let ? in a keyword stand for any one character"},
+    {"regex", 'E', NULL, ALL, OPTION_BITS, AT(flags), KWS_REGEX, "keywords are extended regular expressions"},
     {"boundary", 0, "word|word-start|row|domain", ALL, OPTION_BOUNDARY, AT(flags), 0,
      "where a match must begin and end"},
     {"word-regexp", 'w', NULL, ALL, OPTION_BITS, AT(flags), KWS_BOUNDARY_WORD, "whole words: --boundary word"},

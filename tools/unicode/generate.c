@@ -114,6 +114,34 @@ static uint8_t own_flags(uint32_t code) {
            (space ? CHAR_SPACE : 0) | (IS_AMONG(code, bare) ? CHAR_BARE : 0);
 }
 
+// As in the C library's locales, a space that does not break is a symbol.
+static char_kind kind_of(uint32_t code) {
+    const utf8proc_property_t *property = utf8proc_get_property((utf8proc_int32_t)code);
+    switch (property->category) {
+    case UTF8PROC_CATEGORY_CN:
+        return KIND_NONE;
+    case UTF8PROC_CATEGORY_LU:
+    case UTF8PROC_CATEGORY_LT:
+        return KIND_UPPER;
+    case UTF8PROC_CATEGORY_LL:
+        return KIND_LOWER;
+    case UTF8PROC_CATEGORY_LM:
+    case UTF8PROC_CATEGORY_LO:
+    case UTF8PROC_CATEGORY_ND:
+    case UTF8PROC_CATEGORY_NL:
+        return KIND_LETTER;
+    case UTF8PROC_CATEGORY_ZS:
+        return property->decomp_type == UTF8PROC_DECOMP_TYPE_NOBREAK ? KIND_SYMBOL : KIND_BLANK;
+    case UTF8PROC_CATEGORY_ZL:
+    case UTF8PROC_CATEGORY_ZP:
+        return KIND_LINE_BREAK;
+    case UTF8PROC_CATEGORY_CC:
+        return KIND_CONTROL;
+    default:
+        return own_flags(code) & CHAR_MARK ? KIND_LETTER : KIND_SYMBOL;
+    }
+}
+
 static uint32_t add_sequence(generator *self, const code_text *text, const code_text *itself) {
     if (same_text(text, itself))
         return 0;
@@ -140,6 +168,7 @@ static void note_joining(generator *self, uint32_t code, const code_text *parts)
 static void describe(generator *self, uint32_t code) {
     char_info *info = &self->infos[code];
     info->flags |= own_flags(code);
+    info->kind = kind_of(code);
     if (utf8proc_category((utf8proc_int32_t)code) == UTF8PROC_CATEGORY_CN && !(info->flags & CHAR_INVISIBLE))
         return;
     code_text itself = {{(utf8proc_int32_t)code}, 1};
@@ -154,7 +183,8 @@ static void describe(generator *self, uint32_t code) {
 
 static bool same_info(const char_info *a, const char_info *b) {
     return a->flags == b->flags && a->combining_class == b->combining_class && a->unstroked == b->unstroked &&
-           a->fold_offset == b->fold_offset && a->canonical == b->canonical && a->normalized == b->normalized;
+           a->kind == b->kind && a->fold_offset == b->fold_offset && a->canonical == b->canonical &&
+           a->normalized == b->normalized;
 }
 
 static uint16_t intern_info(generator *self, const char_info *info, uint16_t likely) {
@@ -207,8 +237,8 @@ static void print_tables(const generator *self) {
     }
     puts(".infos = {");
     for (const char_info *info = tables->infos; info < tables->infos + self->info_count; info++)
-        printf("{%d,%d,%d,%d,%u,%u},\n", info->flags, info->combining_class, info->unstroked, info->fold_offset,
-               info->canonical, info->normalized);
+        printf("{%d,%d,%d,%d,%d,%u,%u},\n", info->flags, info->combining_class, info->unstroked, info->kind,
+               info->fold_offset, info->canonical, info->normalized);
     puts("},");
     print_numbers("sequences", tables->sequences, self->sequence_count, 4);
     print_numbers("skeletons[0]", tables->skeletons[0], BMP_CODES, 4);

@@ -1,0 +1,33 @@
+// Factors: short runs of characters, of which every match that is not empty holds at least one.
+#pragma once
+
+#include "automaton/regex/shapes.h"
+#include "automaton/regex/syntax.h"
+
+enum {
+    LONGEST_FACTOR = 12,
+    LONGEST_FACTOR_BYTES = 4 * LONGEST_FACTOR
+};
+
+typedef struct factor {
+    uint32_t items[LONGEST_FACTOR]; // characters in a literal factor, and otherwise the ids of sets
+    uint32_t length;
+    float chance; // that it starts at some position of a text
+    bool closed;  // while it is built: nothing more may be added
+} factor;
+
+typedef enum factor_kind {
+    FACTORS_OF_SETS,
+    FACTORS_LITERAL,
+    FACTORS_CASELESS // literal, for a search that ignores the case of ASCII
+} factor_kind;
+
+// Appends the rarest factors that it can find to `factors`, and gives the sum of their chances. `shapes` has one for
+// each of the tree's sets. A literal factor can be empty, with a chance of 1.
+kws_status find_factors(const syntax_tree *tree, const char_shape *shapes, factor_kind kind, buffer *factors,
+                        float *chance, kws_error *error);
+
+// The chance that a set follows the one before it, which is NULL at a factor's start.
+static inline float chance_after(const char_shape *shape, const char_shape *before) {
+    return shape == before && shape->member_count > 3 ? MAX(shape->chance, 0.4F) : shape->chance; // runs are common
+}

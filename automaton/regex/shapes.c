@@ -1,0 +1,74 @@
+#include "automaton/regex/shapes.h"
+
+#include <string.h>
+
+enum {
+    MOST_SPELLED = 512 // characters beyond ASCII in a set; with more, it is taken to hold them all
+};
+
+float code_chance(uint32_t code) {
+    if (code >= 0x80)
+        return 0.03F;
+    if (code == ' ')
+        return 0.15F;
+    if (code < ' ')
+        return 0.001F;
+    if (code >= 'a' && code <= 'z')
+        return strchr("etaoinsr", (int)code) ? 0.05F : strchr("jqxz", (int)code) ? 0.003F : 0.015F;
+    if (code >= '0' && code <= '9')
+        return 0.02F;
+    return strchr(".,/-:\"", (int)code) ? 0.015F : 0.003F;
+}
+
+float bytes_chance(const byte_set *bytes) {
+    float ascii = 0, others = 0;
+    for (uint32_t byte = 0; byte < 256; byte++)
+        if (holds_byte(bytes, byte))
+            *(byte < 0x80 ? &ascii : &others) += byte < 0xc0 ? code_chance(byte) : 0.2F;
+    return MIN(MAX(ascii, others), 1);
+}
+
+static void add_member(char_shape *shape, uint32_t code) {
+    uint32_t bytes, size = code_bytes(code, &bytes);
+    for (uint32_t i = 0; i < size; i++)
+        add_byte(&shape->bytes[i], bytes >> 8 * i & 255);
+    shape->size = !shape->member_count || shape->size == size ? size : 0;
+    if (shape->member_count < FEW_MEMBERS)
+        shape->members[shape->member_count] = code;
+    shape->member_count++;
+}
+
+static uint32_t count_beyond_ascii(const set_store *sets, const char_set *set) {
+    uint32_t count = set->negated || set->kinds ? CHAR_CODES : 0;
+    for (uint32_t i = 0; i < set->range_count; i++) {
+        code_range range = set_range(sets, set, i);
+        count += range.last < 0x80 ? 0 : range.last + 1 - MAX(range.first, 0x80);
+    }
+    return count;
+}
+
+char_shape shape_of(const set_store *sets, uint32_t id) {
+    const char_set *set = set_at(sets, id);
+    char_shape shape = {0};
+    for (uint32_t code = 0; code < 0x80; code++)
+        if (set_holds(sets, set, code, KIND_NONE))
+            add_member(&shape, code);
+    uint32_t others = count_beyond_ascii(sets, set);
+    // A set with ASCII in it is mostly met in text that has little else.
+    shape.chance = shape.member_count ? bytes_chance(&shape.bytes[0]) : MIN(others * code_chance(0x80), 0.7F);
+    if (others > MOST_SPELLED) {
+        shape.bytes[0].bits[2] = set->negated || set_range(sets, set, set->range_count - 1).last >= UTF8_INVALID
+                                     ? UINT64_MAX
+                                     : 0; // an invalid byte is a character
+        shape.bytes[0].bits[3] = UINT64_MAX;
+        shape.size = 0;
+        shape.member_count += others;
+        return shape;
+    }
+    for (uint32_t i = 0; i < set->range_count; i++) {
+        code_range range = set_range(sets, set, i);
+        for (uint32_t code = MAX(range.first, 0x80); code <= range.last; code++)
+            add_member(&shape, code);
+    }
+    return shape;
+}

@@ -1,0 +1,259 @@
+// Each expression's candidates come in order, and it remembers how far its starts are settled. So a candidate only
+// tries the starts between that place, or a barrier, and itself, and no start is tried twice.
+#include "host/cpu/expressions.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/cpu/attempts.h"
+#include "host/cpu/screens.h"
+#include "host/dictionary.h"
+
+enum {
+    SPARE_STEPS = 256, // that a search may take, beside a few for each start
+    STEPS_A_START = 4,
+    // The skipper is left for the screens when its candidates cost more than a step for each few bytes.
+    STEPS_A_CANDIDATE = 6,
+    BYTES_A_STEP = 4,
+    LONGEST_PAUSE = 256 // in slices
+};
+
+#define HOPELESS_SKIPPER 0.05F
+
+struct cpu_expressions {
+    const regex_set *set;
+    const matcher *keywords;
+    kws_scanner_options options;
+    cpu_level level;
+    kws_stats *stats, literal_stats;
+    cpu_engine *literals;
+    attempt_scratch attempts;
+    buffer hits, marks, heads, found;
+    int64_t *settled;       // by expression: the first position at which a match may yet start
+    int64_t spent;          // steps, and their like, that the skipper's candidates have cost
+    uint32_t pause, paused; // how many slices the skipper was last left for, and how many of those remain
+    int64_t scanned;        // bytes so far
+
+    // The job.
+    const kws_rows *rows;
+    uint8_t *bits; // if they are all that it needs
+    int64_t first_marked;
+    kws_error *error;
+};
+
+kws_status cpu_expressions_new(const kws_dictionary *dictionary, const kws_scanner_options *options, kws_stats *stats,
+                               cpu_expressions **made, kws_error *error) {
+    cpu_expressions *self = *made = calloc(1, sizeof *self);
+    if (!self)
+        return OUT_OF_MEMORY(error);
+    *self = (cpu_expressions){.set = &dictionary->regex, .keywords = &dictionary->matcher, .options = *options};
+    self->level = cpu_best_level();
+    self->stats = stats;
+    if (!(self->settled = calloc(self->set->tables.count, sizeof *self->settled)))
+        return OUT_OF_MEMORY(error);
+    if (!self->set->literals)
+        return KWS_OK;
+    return engine_new(dictionary->literals, self->set->literals, options, &self->literal_stats, &self->literals, error);
+}
+
+void cpu_expressions_free(cpu_expressions *self) {
+    if (!self)
+        return;
+    engine_free(self->literals);
+    attempt_scratch_free(&self->attempts);
+    buffer *memory[] = {&self->hits, &self->marks, &self->heads, &self->found};
+    for (size_t i = 0; i < COUNT_OF(memory); i++)
+        buffer_free(memory[i]);
+    free(self->settled);
+    free(self);
+}
+
+static inline bool is_settled(const cpu_expressions *self, int64_t row) {
+    return self->bits && bit_at(self->bits, row);
+}
+
+static inline void select_row(uint8_t *bits, int64_t row) {
+    bits[row >> 3] |= (uint8_t)(1U << (row & 7));
+}
+
+static kws_status keep_match(cpu_expressions *self, const row_cursor *row, uint32_t keyword, match_span span) {
+    if (self->bits) {
+        select_row(self->bits, row->row);
+        return KWS_OK;
+    }
+    int64_t bit = row->start + span.start - self->first_marked;
+    uint32_t *head = (uint32_t *)self->heads.data + bit / 32;
+    found_match added = {found_key(keyword, bit), (uint32_t)(span.end - span.start), *head};
+    if (ITEMS_IN(&self->found, found_match) > UINT32_MAX)
+        return FAIL(self->error, KWS_ERROR_LIMIT, "regular expressions match more than 2^32 times in one row");
+    *head = (uint32_t)ITEMS_IN(&self->found, found_match);
+    ((uint32_t *)self->marks.data)[bit / 32] |= 1U << bit % 32;
+    return buffer_append(&self->found, &added, sizeof added, self->error);
+}
+
+static kws_status finish_search(cpu_expressions *self, const row_cursor *row, regex_view view, regex_search *search) {
+    TRY(follow_attempts(&self->attempts, &view, search, self->error));
+    const match_span *spans = self->attempts.matches.data;
+    for (size_t i = 0; i < ITEMS_IN(&self->attempts.matches, match_span); i++)
+        TRY(keep_match(self, row, view.own->keyword, spans[i]));
+    return KWS_OK;
+}
+
+// Settles an expression's starts up to a position in a row.
+static kws_status try_expression(cpu_expressions *self, const row_cursor *row, uint32_t id, int64_t position) {
+    const uint8_t *text = (const uint8_t *)self->rows->bytes + row->start;
+    regex_view view = view_row(&self->set->tables, id, text, row->end - row->start);
+    int32_t floor = (int32_t)MAX(self->settled[id] - row->start, 0);
+    regex_search search = {.any = self->bits, .budget = INT32_MAX};
+    if (!view.own->anchored) {
+        search.last = char_start(&view, (int32_t)(position - row->start));
+        search.at = earliest_start(&view, search.last, floor, view.own->longest - 1);
+        search.budget = SPARE_STEPS + STEPS_A_START * MIN(search.last - search.at, 1 << 20);
+    }
+    int32_t budget = search.budget;
+    search_result result;
+    do {
+        if ((result = search_next(&view, &search)) == SEARCH_FOUND)
+            TRY(keep_match(self, row, view.own->keyword, (match_span){search.start, search.at}));
+    } while (result == SEARCH_FOUND && !search.any);
+    if (result == SEARCH_TOO_LONG) {
+        regex_search rest = search; // a copy, so that the search can stay in registers
+        TRY(finish_search(self, row, view, &rest));
+        search.at = rest.at;
+    }
+    self->spent += STEPS_A_CANDIDATE + budget - search.budget;
+    self->settled[id] = view.own->anchored ? row->end : row->start + search.at;
+    return KWS_OK;
+}
+
+static inline kws_status try_list(cpu_expressions *self, const row_cursor *row, uint32_t list, int64_t position) {
+    for (const uint32_t *id = self->set->tables.words + list; *id != LIST_END && !is_settled(self, row->row); id++)
+        if (position >= self->settled[*id])
+            TRY(try_expression(self, row, *id, position));
+    return KWS_OK;
+}
+
+typedef enum hit_kind {
+    HIT_LITERAL,
+    HIT_SCREEN,
+    HIT_SKIPPER
+} hit_kind;
+
+SPECIALIZED kws_status try_hit(cpu_expressions *self, const row_cursor *row, hit_kind kind, uint32_t entry,
+                               int64_t position) {
+    const regex_set *set = self->set;
+    if (kind == HIT_SCREEN)
+        return try_list(self, row, entry, position);
+    for (; kind == HIT_SKIPPER && entry; entry &= entry - 1)
+        TRY(try_list(self, row, set->skipper.lists[__builtin_ctz(entry)], position));
+    for (; kind == HIT_LITERAL && entry != NO_ENTRY; entry = automaton_links(set->literals)[entry].shorter) {
+        uint32_t id = set->tables.words[set->tables.literal_owners + entry];
+        if (position >= self->settled[id] && !is_settled(self, row->row))
+            TRY(try_expression(self, row, id, position));
+    }
+    return KWS_OK;
+}
+
+SPECIALIZED kws_status try_hits(cpu_expressions *self, row_cursor row, hit_kind kind, int64_t base, hit_list found) {
+    self->stats->candidates += (int64_t)found.count;
+    int64_t resume = 0;
+    for (size_t i = 0; i < found.count; i++) {
+        int64_t position = base + found.hits[i].at;
+        if (position < resume)
+            continue;
+        if (position >= row.end)
+            row_cursor_seek(&row, position);
+        if (position >= row.start)
+            TRY(try_hit(self, &row, kind, found.hits[i].entry, position));
+        resume = is_settled(self, row.row) ? row.end : row.start;
+    }
+    return KWS_OK;
+}
+
+static kws_status run_screens(cpu_expressions *self, row_cursor row, text_slice slice) {
+    const regex_screen *screens = self->set->screens.data;
+    for (size_t i = 0; i < ITEMS_IN(&self->set->screens, regex_screen); i++) {
+        size_t count =
+            walk_screen(&screens[i], self->set->tables.words, self->level, slice, row.start, self->hits.data);
+        TRY(try_hits(self, row, HIT_SCREEN, slice.from, (hit_list){self->hits.data, count}));
+    }
+    return KWS_OK;
+}
+
+// It starts a little early: the screens leave to this slice any factor that ends in it.
+static kws_status run_skipper(cpu_expressions *self, row_cursor row, text_slice slice) {
+    slice.from = MAX(slice.from - LONGEST_FACTOR_BYTES, row.start);
+    size_t count = skip_through(&self->set->skipper, self->level, slice, self->hits.data);
+    self->spent = (int64_t)count / 2;
+    TRY(try_hits(self, row, HIT_SKIPPER, slice.from, (hit_list){self->hits.data, count}));
+    bool pays = self->spent * BYTES_A_STEP < slice.to - slice.from;
+    self->paused = self->pause = pays ? 0 : MIN(2 * self->pause + 1, LONGEST_PAUSE);
+    return KWS_OK;
+}
+
+static kws_status scan_slice(cpu_expressions *self, row_cursor row, text_slice slice) {
+    if (self->set->screens.size) {
+        bool skips = !self->paused && self->level != CPU_PORTABLE && self->set->skipper.chance < HOPELESS_SKIPPER;
+        self->paused -= self->paused > 0;
+        TRY(buffer_reserve(&self->hits, (slice.to - slice.from + LONGEST_FACTOR_BYTES) * sizeof(hit), self->error));
+        TRY(skips ? run_skipper(self, row, slice) : run_screens(self, row, slice));
+    }
+    if (!self->literals)
+        return poll_for_stop(&self->options, &self->scanned, slice.to - slice.from, self->error);
+    hit_list found;
+    TRY(engine_scan(self->literals, slice, &found, self->error));
+    return try_hits(self, row, HIT_LITERAL, slice.from, found);
+}
+
+// For the expressions that have no factors, and for empty matches.
+static kws_status try_each_row(cpu_expressions *self, uint8_t *empty_bits) {
+    const regex_tables *tables = &self->set->tables;
+    const kws_rows *rows = self->rows;
+    for (int64_t number = 0; number < rows->count; number++) {
+        if (row_is_skipped(rows, number))
+            continue;
+        row_cursor row = {rows, number, row_start(rows, number), row_end(rows, number)};
+        if (empty_bits && row_matches_empty(tables, (const uint8_t *)rows->bytes + row.start, row.end - row.start))
+            select_row(empty_bits, number);
+        else if (row.start < row.end)
+            TRY(try_list(self, &row, tables->row_list, row.start));
+    }
+    return KWS_OK;
+}
+
+static kws_status open_lists(cpu_expressions *self, int64_t end) {
+    size_t size = mark_words(end - self->first_marked) * sizeof(uint32_t);
+    TRY(buffer_reserve(&self->marks, size, self->error));
+    TRY(buffer_reserve(&self->heads, size, self->error));
+    memset(self->marks.data, 0, size);
+    memset(self->heads.data, 0, size);
+    self->found.size = 0;
+    return buffer_append(&self->found, &(found_match){0}, sizeof(found_match), self->error);
+}
+
+kws_status scan_expressions(cpu_expressions *self, const sink *results, match_scope *scope, kws_error *error) {
+    const scan_job *job = results->job;
+    const regex_tables *tables = &self->set->tables;
+    text_slice slice = {.text = job->rows.bytes, .size = row_end(&job->rows, job->rows.count - 1)};
+    self->rows = &job->rows;
+    self->bits = any_match_selects(self->keywords, job) ? job->bits : NULL;
+    self->first_marked = row_start(&job->rows, 0);
+    self->error = error;
+    memset(self->settled, 0, tables->count * sizeof *self->settled);
+    if (!self->bits)
+        TRY(open_lists(self, slice.size));
+    bool empty_selects = empty_match_selects(tables, job);
+    if (empty_selects || tables->words[tables->row_list] != LIST_END)
+        TRY(try_each_row(self, empty_selects ? job->bits : NULL));
+    row_cursor row = {.rows = &job->rows};
+    while ((slice.from = sink_next_open(results, &row, slice.to, slice.size)) < slice.size) {
+        slice.to = MIN(slice.from + SCREEN_SLICE, slice.size);
+        TRY(scan_slice(self, row, slice));
+    }
+    if (!self->bits && ITEMS_IN(&self->found, found_match) > 1) {
+        scope->marks = self->marks.data;
+        scope->first_marked = self->first_marked;
+        scope->found = (found_lists){self->heads.data, self->found.data};
+    }
+    return KWS_OK;
+}
