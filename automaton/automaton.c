@@ -129,6 +129,7 @@ kws_status automaton_build(automaton *self, table_id id, kws_error *error) {
         [TABLE_DFA] = build_dfa,
         [TABLE_TRIE] = build_trie,
         [TABLE_LOOKUP] = build_lookup,
+        [TABLE_WORDS] = build_word_filter,
         [TABLE_FILTER_PLANS] = build_filter_plans,
     };
     if (self->tables[id].data)

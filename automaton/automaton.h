@@ -23,6 +23,7 @@ typedef enum table_id {
     TABLE_DFA,          // states.h: for `ac`
     TABLE_TRIE,         // states.h: for `pfac`
     TABLE_LOOKUP,       // lookup.h: confirms the candidates of `filter`
+    TABLE_WORDS,        // filter_words.h: finds those candidates that are whole words, on the CPU
     TABLE_FILTER_PLANS, // filter.h: what each kind of CPU filter would be, and cost
     TABLE_FILTER,       // filter.h: finds those candidates on the CPU; a table for each kind, built after the plans
     TABLE_LAST_FILTER = TABLE_FILTER + 5,

@@ -10,6 +10,7 @@ void *table_allocate(automaton *self, table_id id, size_t size);
 kws_status build_dfa(automaton *self, kws_error *error);
 kws_status build_trie(automaton *self, kws_error *error);
 kws_status build_lookup(automaton *self, kws_error *error);
+kws_status build_word_filter(automaton *source, kws_error *error);
 kws_status build_filter_plans(automaton *source, kws_error *error);
 kws_status build_filter(automaton *source, table_id id, kws_error *error);
 

@@ -6,6 +6,7 @@ library_sources += files(
   'filter.c',
   'filter_nibbles.c',
   'filter_plan.c',
+  'filter_words.c',
   'lookup.c',
   'matcher.c',
   'regex/expression.c',

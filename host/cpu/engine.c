@@ -52,13 +52,21 @@ cpu_level engine_level(const cpu_engine *self) {
     return self->level;
 }
 
+bool engine_may_take_shortcuts(const cpu_engine *self) {
+    return self->options.engine == KWS_ENGINE_AUTO && filter_pays(self->source, self->scanned);
+}
+
+kws_status engine_need(const cpu_engine *self, table_id id, kws_error *error) {
+    return dictionary_need(self->dictionary, 1U << id, error);
+}
+
 static uint32_t built_tables(const cpu_engine *self) {
     return atomic_load_explicit(&self->dictionary->ready, memory_order_relaxed);
 }
 
 static kws_status walk_states(cpu_engine *self, kws_engine engine, text_slice slice, hit_list *found,
                               kws_error *error) {
-    TRY(dictionary_need(self->dictionary, 1U << (engine == KWS_ENGINE_AC ? TABLE_DFA : TABLE_TRIE), error));
+    TRY(engine_need(self, engine == KWS_ENGINE_AC ? TABLE_DFA : TABLE_TRIE, error));
     *found = engine == KWS_ENGINE_AC ? ac_scan(self->source, self->level, slice, self->hits.data, self->stats)
                                      : pfac_scan(self->source, slice, self->hits.data, self->stats);
     self->stats->engine_bytes[engine] += slice.to - slice.from;
@@ -88,7 +96,7 @@ static kws_status plan_when_due(cpu_engine *self, int64_t bytes_ahead, kws_error
     if (self->options.engine == KWS_ENGINE_AUTO && !(built_tables(self) >> TABLE_FILTER_PLANS & 1) &&
         !filter_pays(self->source, self->scanned + bytes_ahead))
         return KWS_OK;
-    TRY(dictionary_need(self->dictionary, 1U << TABLE_FILTER_PLANS, error));
+    TRY(engine_need(self, TABLE_FILTER_PLANS, error));
     chooser_add_filters(&self->choice, self->source->tables[TABLE_FILTER_PLANS].data);
     self->has_plans = true;
     return KWS_OK;
@@ -138,8 +146,19 @@ kws_status engine_scan(cpu_engine *self, text_slice slice, hit_list *found, kws_
     return walks ? walk_states(self, options->engine, slice, found, error) : scan_by_choice(self, slice, found, error);
 }
 
+kws_status engine_scan_among(cpu_engine *self, text_slice slice, hit *candidates, size_t count, hit_list *found,
+                             kws_error *error) {
+    TRY(engine_need(self, TABLE_LOOKUP, error));
+    self->stats->candidates += (int64_t)count;
+    if (!confirm_candidates(self->source, self->level, slice, FLOOD_WORK, candidates, &count))
+        return engine_scan(self, slice, found, error);
+    self->stats->engine_bytes[KWS_ENGINE_FILTER] += slice.to - slice.from;
+    *found = (hit_list){candidates, count};
+    return poll_for_stop(&self->options, &self->scanned, slice.to - slice.from, error);
+}
+
 kws_status engine_probe(cpu_engine *self, text_slice slice, hit *hits, size_t *count, kws_error *error) {
-    TRY(dictionary_need(self->dictionary, method_tables(METHOD_LOOKUP), error));
+    TRY(engine_need(self, TABLE_LOOKUP, error));
     self->stats->candidates += (int64_t)*count;
     if (*count && !confirm_candidates(self->source, self->level, slice, FLOOD_WORK, hits, count))
         *count = 0;

@@ -33,11 +33,18 @@ kws_status engine_new(const kws_dictionary *dictionary, const automaton *source,
                       kws_stats *stats, cpu_engine **made, kws_error *error);
 void engine_free(cpu_engine *self);
 cpu_level engine_level(const cpu_engine *self);
+// Whether the engine is `auto`, and has scanned enough to repay one more small table.
+bool engine_may_take_shortcuts(const cpu_engine *self);
+// Builds one of the automaton's tables unless it is there.
+kws_status engine_need(const cpu_engine *self, table_id id, kws_error *error);
 
 // Adds `bytes` to `*scanned`, and now and then asks the options' `should_stop`.
 kws_status poll_for_stop(const kws_scanner_options *options, int64_t *scanned, int64_t bytes, kws_error *error);
 
 kws_status engine_scan(cpu_engine *self, text_slice slice, hit_list *found, kws_error *error);
+// The same, but it may leave out the hits that are not among `count` ascending candidates, which it overwrites.
+kws_status engine_scan_among(cpu_engine *self, text_slice slice, hit *candidates, size_t count, hit_list *found,
+                             kws_error *error);
 // Keeps those of `count` ascending positions in a slice of any length that are hits, or none if they take too much
 // work. `hits` has room for one more.
 kws_status engine_probe(cpu_engine *self, text_slice slice, hit *hits, size_t *count, kws_error *error);

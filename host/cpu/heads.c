@@ -7,12 +7,10 @@
 #include "automaton/rows.h"
 
 enum {
-    LEAST_BYTES = 4 << 10, // that can be timed
     MOST_BYTES = 16 << 20, // that may be copied
     GROUP = 128,           // rows that go through the rounds together
     HEAD_BYTES = 64,
-    WIDEST_ROUND = 4,
-    TRIAL_RARITY = 50 // the dearer way gets this fraction of the time, in case the text has changed
+    WIDEST_ROUND = 4
 };
 
 // How many more positions of each open row are looked up in each round.
@@ -39,14 +37,12 @@ static int64_t span_of(const kws_rows *rows) {
 // With these options, a hit in the text as it is can be judged alone. One that only folding would show is found later.
 bool heads_apply(const matcher *tables, const scan_job *job) {
     return job->kind == JOB_CONTAINS && !job->rule && !tables->shape.allowed_count && tables->exact.distinct_count &&
-           !(tables->shape.any_options & ~(KWS_IGNORE_CASE | BOUNDARY_OPTIONS)) && span_of(&job->rows) >= LEAST_BYTES &&
-           span_of(&job->rows) <= MOST_BYTES;
+           !(tables->shape.any_options & ~(KWS_IGNORE_CASE | BOUNDARY_OPTIONS)) &&
+           span_of(&job->rows) >= LEAST_DUEL_BYTES && span_of(&job->rows) <= MOST_BYTES;
 }
 
 bool heads_are_due(const head_prober *self, const scan_job *job) {
-    bool cheaper = self->cost[true] < self->cost[false];
-    bool trial = self->since_trial > TRIAL_RARITY * self->cost[!cheaper] * (double)span_of(&job->rows);
-    return self->most_rows_match && cheaper != trial;
+    return self->most_rows_match && duel_takes_shortcut(&self->by_heads, span_of(&job->rows));
 }
 
 void heads_record(head_prober *self, const scan_job *job, bool by_heads, double seconds) {
@@ -54,9 +50,7 @@ void heads_record(head_prober *self, const scan_job *job, bool by_heads, double 
     for (int64_t i = 0; i < divide_up(job->rows.count, 8); i++)
         matching += job->bits[i] ? __builtin_popcount(job->bits[i]) : 0;
     self->most_rows_match = 2 * matching > job->rows.count;
-    bool was_dearer = self->cost[by_heads] > self->cost[!by_heads];
-    self->since_trial = was_dearer ? 0 : self->since_trial + seconds;
-    self->cost[by_heads] = seconds / (double)span_of(&job->rows);
+    duel_record(&self->by_heads, by_heads, span_of(&job->rows), seconds);
 }
 
 static bool is_event(const match_scope *scope, const candidate *place, bool is_plain) {

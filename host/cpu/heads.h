@@ -6,12 +6,12 @@
 #include "automaton/buffer.h"
 #include "automaton/job.h"
 #include "automaton/matcher.h"
+#include "host/cpu/duel.h"
 #include "host/cpu/engine.h"
 
 // One thread's. All zeros is ready for use.
 typedef struct head_prober {
-    double cost[2];       // seconds a byte, without heads and with them; 0 until measured
-    double since_trial;   // seconds since the dearer way last ran
+    duel by_heads;
     bool most_rows_match; // in the last job
     bool knows_first_bytes, may_start[256], is_keyword[256];
     buffer text, offsets, bits;

@@ -20,4 +20,5 @@ library_sources += files(
   'select.c',
   'sink.c',
   'skeletons.c',
+  'words.c',
 )

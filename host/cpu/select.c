@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "automaton/matches.h"
+#include "host/cpu/words.h"
+#include "host/system.h"
 
 enum {
     EVENT_BATCH = 256 // events that go to the sink at once, through the first-level cache
@@ -153,17 +155,40 @@ static kws_status take_marks(selection *self, text_slice slice, hit_list found, 
     return KWS_OK;
 }
 
+// For text that is its own skeleton, and a list of whole words.
+static kws_status take_by_duel(selection *self, text_slice slice, kws_error *error) {
+    select_scratch *scratch = self->scratch;
+    bool by_words = duel_takes_shortcut(&scratch->by_words, slice.to - slice.from);
+    double start = clock_seconds();
+    hit_list found;
+    TRY(by_words ? scan_words(&scratch->words, &self->scope.tables->exact, self->engine, &self->cursor, slice, &found,
+                              error)
+                 : engine_scan(self->engine, slice, &found, error));
+    TRY(take_events(self, slice, found, error));
+    duel_record(&scratch->by_words, by_words, slice.to - slice.from, clock_seconds() - start);
+    return KWS_OK;
+}
+
+static kws_status take_slice(selection *self, hit_taker take, text_slice slice, kws_error *error) {
+    const matcher *tables = self->scope.tables;
+    hit_list found;
+    if (!is_own_skeleton(tables, engine_level(self->engine), slice))
+        TRY(scan_skeleton(&self->scratch->skeleton, tables, self->engine, slice, &found, error));
+    else if (words_apply(tables) && slice.to - slice.from >= LEAST_DUEL_BYTES &&
+             engine_may_take_shortcuts(self->engine))
+        return take_by_duel(self, slice, error);
+    else
+        TRY(engine_scan(self->engine, slice, &found, error));
+    return take(self, slice, found, error);
+}
+
 static kws_status run_pass(selection *self, hit_taker take, kws_error *error) {
     const kws_rows *rows = &self->results->job->rows;
     self->cursor = (row_cursor){.rows = rows};
     text_slice slice = {.text = rows->bytes, .size = row_end(rows, rows->count - 1)};
     while ((slice.from = sink_next_open(self->results, &self->cursor, slice.to, slice.size)) < slice.size) {
-        slice.to = MIN(slice.from + SKELETON_SLICE, slice.size);
-        hit_list found;
-        TRY(is_own_skeleton(self->scope.tables, engine_level(self->engine), slice)
-                ? engine_scan(self->engine, slice, &found, error)
-                : scan_skeleton(&self->scratch->skeleton, self->scope.tables, self->engine, slice, &found, error));
-        TRY(take(self, slice, found, error));
+        slice.to = MIN(slice.from + WORDS_SLICE, slice.size);
+        TRY(take_slice(self, take, slice, error));
     }
     return KWS_OK;
 }
@@ -198,5 +223,6 @@ void select_scratch_free(select_scratch *scratch) {
     skeleton_scratch_free(&scratch->skeleton);
     buffer_free(&scratch->marks);
     buffer_free(&scratch->merged);
+    buffer_free(&scratch->words);
     buffer_free(&scratch->events);
 }

@@ -2,13 +2,15 @@
 // picks the leftmost matches if asked to, and gives the sink finished events.
 #pragma once
 
+#include "host/cpu/duel.h"
 #include "host/cpu/expressions.h"
 #include "host/cpu/skeletons.h"
 
 // Scratch memory. All zeros is ready for use.
 typedef struct select_scratch {
     skeleton_scratch skeleton;
-    buffer marks, merged, events;
+    buffer marks, merged, words, events;
+    duel by_words;
 } select_scratch;
 
 // Scans the rows of an open sink's job, of which there is at least one. `expressions` may be NULL.

@@ -12,10 +12,6 @@ typedef struct skeleton_scratch {
     packing_table shuffles;
 } skeleton_scratch;
 
-enum {
-    SKELETON_SLICE = 32768 // the most positions in one slice
-};
-
 // Whether the engine can be given the slice as it is.
 bool is_own_skeleton(const matcher *tables, cpu_level level, text_slice slice);
 // As engine_scan, for any other slice. The hits last until the next slice.

@@ -118,6 +118,27 @@ TEST_ON_EACH_DEVICE(random_options_across_slices) {
         check_seed(seed, seed % 2 ? 13000 : 40000, device);
 }
 
+// `auto` looks up the text's words only once it has scanned a while, and only in text that needs no rewriting.
+Test(cpu, lists_of_whole_words) {
+    static const char *const letters[] = {"a|a|B|b|_|1| | |-", "a|A|ab|abababab| |.|@|é", "a|a|a|a|a|a|A| |\xff|\x80"};
+    for (uint64_t seed = first_seed(); seed < first_seed() + rounds(9); seed++) {
+        rng random = random_new(seed);
+        const char *alphabet = letters[seed % COUNT_OF(letters)];
+        problem next = {.match = RANDOM_OF(&random, KWS_MATCH_ALL, KWS_MATCH_ALL, KWS_MATCH_LEFTMOST_LONGEST)};
+        snprintf(next.name, sizeof next.name, "seed %" PRIu64, seed);
+        add_keywords(&next, alphabet, &random);
+        for (int64_t i = 0; i < ITEM_COUNT(&next.keywords, test_keyword); i++)
+            ((test_keyword *)next.keywords.data)[i].options =
+                (seed / 3 % 3 ? 0 : KWS_IGNORE_CASE) |
+                (random_chance(&random, 10) ? KWS_BOUNDARY_ROW : KWS_BOUNDARY_WORD);
+        add_text(&next, alphabet, 34000, &random);
+        cut_rows(&next, &random);
+        problem_solve(&next);
+        check_problem(&next, KWS_DEVICE_CPU, &random);
+        problem_free(&next);
+    }
+}
+
 static void repeat(buffer *text, const char *unit, int times) {
     while (times--)
         append(text, unit, strlen(unit));
