@@ -12,6 +12,7 @@
 typedef struct run_merger {
     const kws_rows *rows;
     bool whole_characters; // as with offsets in characters, a match that splits one doesn't count
+    const run_drain *drain;
     event_list *runs;
     int32_t longest; // the length of the last run's longest match
 } run_merger;
@@ -19,6 +20,17 @@ typedef struct run_merger {
 static bool splits_character(row_text text, int32_t offset) {
     const uint8_t *begin = (const uint8_t *)text.bytes;
     return offset < text.length && utf8_character_start(begin, begin + offset, begin + text.length) != begin + offset;
+}
+
+static kws_status drain_runs(const run_drain *drain, kws_events *runs, kws_error *error) {
+    int64_t taken;
+    TRY(drain->take(drain->context, &taken, error));
+    runs->count -= taken;
+    for (int64_t i = 0; taken && i < runs->count; i++) {
+        const kws_events kept = slice_events(runs, taken + i, 1);
+        copy_events(runs, i, &kept);
+    }
+    return KWS_OK;
 }
 
 static kws_status merge_into_runs(void *context, const kws_events *events, kws_error *error) {
@@ -46,12 +58,14 @@ static kws_status merge_into_runs(void *context, const kws_events *events, kws_e
         }
     }
     runs->count = last + 1;
-    return KWS_OK;
+    return self->drain && last > 0 ? drain_runs(self->drain, runs, error) : KWS_OK;
 }
 
-kws_status find_runs(kws_scanner *scanner, const kws_rows *rows, event_list *runs, kws_error *error) {
+kws_status find_runs(kws_scanner *scanner, const kws_rows *rows, const run_drain *drain, event_list *runs,
+                     kws_error *error) {
     runs->events.count = 0;
-    run_merger merger = {.rows = rows, .whole_characters = scanner_offsets(scanner) == KWS_OFFSETS_CHARS, .runs = runs};
+    run_merger merger = {
+        .rows = rows, .whole_characters = scanner_offsets(scanner) == KWS_OFFSETS_CHARS, .drain = drain, .runs = runs};
     const event_outlet outlet = {.handle = merge_into_runs, .context = &merger};
     return scanner_find(scanner, rows, 0, KWS_OFFSETS_BYTES, &outlet, error);
 }
@@ -91,7 +105,7 @@ static kws_status keep_text(text_copier *self, row_text text, int64_t start, int
 
 kws_status append_redacted(redacted_rows *self, kws_scanner *scanner, const kws_dictionary *dictionary,
                            const kws_rows *rows, const char *replacement, kws_error *error) {
-    TRY(find_runs(scanner, rows, &self->runs, error));
+    TRY(find_runs(scanner, rows, NULL, &self->runs, error));
     if (!self->offsets.size)
         TRY(buffer_append(&self->offsets, &(int64_t){0}, sizeof(int64_t), error));
     TRY(buffer_reserve(&self->offsets, self->offsets.size + rows->count * sizeof(int64_t), error));

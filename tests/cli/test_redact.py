@@ -73,3 +73,20 @@ def test_bad_records_do_not_leak():
             b'["_"]\n\n["bob"]\n'
         )
         assert load("bad") == '["ann\nann'
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_more_runs_than_are_held_at_once(kind):
+    """Only the last replacement in a long CSV field makes it need quotes."""
+    save("list.csv", 'keyword,label\naa,x\né,y\nend,"p,q"\n')
+    rows = ["aaa é " * 30000 + "end", "aa", 'aaa"é\\' * 20000]
+    clean = ["x y " * 30000 + "p,q", "x", 'x"y\\' * 20000]
+
+    def written(texts):
+        if kind == "csv":
+            return "text,n\n" + "".join(
+                ('"' + text.replace('"', '""') + '"' if '"' in text or "," in text else text) + ",1\n" for text in texts
+            )
+        return "".join((json.dumps(text) if kind == "jsonl" else text) + "\n" for text in texts)
+
+    assert output("redact", "-f", "list.csv", "--with", "{label}", save(f"a.{kind}", written(rows))) == written(clean)

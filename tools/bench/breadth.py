@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Times each case of breadth.toml through the command, the C library and Python, and checks that the answers agree.
 
-A cell has milliseconds, then the multiple of the first case's time. The command's time includes its start and compiling;
-the others' are of a warm call on rows in host memory.
+A cell has milliseconds, then the multiple of the first case's time. The command's time includes its start and
+compiling; the others' are of a warm call on rows in host memory.
 """
 
 import argparse

@@ -137,7 +137,7 @@ static kws_status show_records(grepper *self, kws_error *error) {
     const record_chunk *chunk = self->chunk;
     self->runs.events.count = 0;
     if (self->look.color)
-        TRY(find_runs(chunk->scanner, &chunk->records->rows, &self->runs, error));
+        TRY(find_runs(chunk->scanner, &chunk->records->rows, NULL, &self->runs, error));
     for (int64_t record = 0, run = 0; (record = next_record(&self->selection, record, true)) < chunk->records->count;
          record++) {
         record_span span = record_at(chunk->records, record);

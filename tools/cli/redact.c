@@ -14,6 +14,9 @@ typedef struct redactor {
     record_chunk *chunk;
     event_list runs;
     buffer replacement, encoded;
+    int64_t row; // that the next two are in, or -1
+    row_place place;
+    source_cursor cursor;
     int64_t written;  // the text of the chunk up to here is dealt with
     int64_t next_bad; // the first bad record that is not behind that
 } redactor;
@@ -68,12 +71,18 @@ static kws_status emit_encoded(redactor *self, field_kind kind, const char *text
     return emit(self, start, to - start, error);
 }
 
+static bool may_need_quotes(const redactor *self) {
+    const input_facts *facts = self->chunk->source->facts;
+    field_kind kind = self->place.field.source.kind;
+    return kind == FIELD_NUMBER || (facts->format == INPUT_CSV && facts->quoted && kind == FIELD_PLAIN);
+}
+
 // Whether the runs from `first` up to `last` turn a field with no quotes into one that needs them.
 static kws_status needs_quotes(redactor *self, const field_view *view, int64_t first, int64_t last, bool *needed,
                                kws_error *error) {
     const input_facts *facts = self->chunk->source->facts;
     *needed = view->source.kind == FIELD_NUMBER;
-    if (facts->format != INPUT_CSV || !facts->quoted || view->source.kind != FIELD_PLAIN)
+    if (!may_need_quotes(self))
         return KWS_OK;
     for (int64_t run = first; run < last && !*needed; run++) {
         TRY(make_replacement(self, run, error));
@@ -102,37 +111,54 @@ static kws_status quote_field(redactor *self, const field_view *view, int64_t fi
     return emit(self, "\"", 1, error);
 }
 
-static kws_status redact_row(redactor *self, const row_place *place, int64_t first, int64_t last, kws_error *error) {
+static kws_status redact_row(redactor *self, int64_t first, int64_t last, kws_error *error) {
+    const row_place *place = &self->place;
     const kws_events *runs = &self->runs.events;
     bool quoted;
     TRY(needs_quotes(self, &place->field, first, last, &quoted, error));
     if (quoted)
         return quote_field(self, &place->field, first, last, error);
-    source_cursor cursor = cursor_at(place, self->chunk);
     for (int64_t run = first; run < last; run++) {
-        TRY(keep_until(self, source_offset(&cursor, runs->start[run], false), error));
+        TRY(keep_until(self, source_offset(&self->cursor, runs->start[run], false), error));
         TRY(make_replacement(self, run, error));
         TRY(emit_encoded(self, place->field.source.kind, self->replacement.data, self->replacement.size, error));
-        self->written = source_offset(&cursor, runs->end[run], true);
+        self->written = source_offset(&self->cursor, runs->end[run], true);
     }
     return KWS_OK;
 }
 
+// Unless these are the last, it leaves the run that may grow, and all those of its field if that may need quotes.
+static kws_status redact_runs(redactor *self, bool are_last, int64_t *taken, kws_error *error) {
+    const kws_events *runs = &self->runs.events;
+    int64_t first = 0, end = runs->count - !are_last;
+    for (int64_t last; first < end; first = last) {
+        if (runs->row[first] != self->row) {
+            TRY(move_to_row(&self->place, self->chunk, self->row = runs->row[first], error));
+            self->cursor = cursor_at(&self->place, self->chunk);
+        }
+        if (!are_last && runs->row[end] == self->row && may_need_quotes(self))
+            break;
+        for (last = first; last < end && runs->row[last] == self->row;)
+            last++;
+        TRY(redact_row(self, first, last, error));
+    }
+    self->chunk->tally->events += *taken = first;
+    return KWS_OK;
+}
+
+static kws_status take_runs(void *context, int64_t *taken, kws_error *error) {
+    return redact_runs(context, false, taken, error);
+}
+
 static kws_status scan(const session *run, record_chunk *chunk, kws_error *error) {
     redactor *self = chunk->scratch;
-    const kws_events *runs = &self->runs.events;
     self->session = run;
     self->chunk = chunk;
+    self->row = -1;
+    self->place = (row_place){0};
     self->written = self->next_bad = 0;
-    TRY(find_runs(chunk->scanner, &chunk->records->rows, &self->runs, error));
-    chunk->tally->events = runs->count;
-    row_place place = {0};
-    for (int64_t first = 0, last; first < runs->count; first = last) {
-        for (last = first; last < runs->count && runs->row[last] == runs->row[first];)
-            last++;
-        TRY(move_to_row(&place, chunk, runs->row[first], error));
-        TRY(redact_row(self, &place, first, last, error));
-    }
+    TRY(find_runs(chunk->scanner, &chunk->records->rows, &(run_drain){take_runs, self}, &self->runs, error));
+    TRY(redact_runs(self, true, &(int64_t){0}, error));
     return keep_until(self, chunk->size, error);
 }
 
