@@ -147,4 +147,4 @@ def test_no_match_crosses_a_line_end(options):
             numbered = run("grep", *words, *invert, "-n", status=None).stdout
             assert run("grep", *words, *invert, status=None).stdout == re.sub(rb"(?m)^\d+:", b"", numbered)
             assert int(run("grep", *words, *invert, "-c", status=None).stdout) == numbered.count(b"\n")
-        assert int(output("count", *words)) == output("find", *words).count("\n") - 1
+        assert int(run("count", *words).stdout) == run("find", *words).stdout.count(b"\n") - 1

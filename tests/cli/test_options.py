@@ -61,6 +61,7 @@ def test_lists_with_no_keywords():
 
 
 def test_warnings():
+    assert b"holds a line feed" in run("grep", "-e", "a\nb", stdin="a\nb\n", status=1).stderr
     assert b"never matches" in run("count", "--normalize", "-e", "\u200b").stderr
     assert b"--encoding" in run("count", "-e", "é", stdin=b"caf\xe9\n").stderr
     assert output("count", "-e", "e", stdin=b"caf\xe9\n") == "0\n"

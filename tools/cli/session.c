@@ -153,9 +153,21 @@ static void note_progress(const input_source *source) {
                1 + source->facts->header_lines + source->committed.lines);
 }
 
+// To grep, the lines of one -e are several keywords, and here they would silently match nothing.
+static bool keyword_spans_lines(const options *given) {
+    const keyword_source *sources = given->sources.data;
+    for (size_t i = 0; i < given->sources.size / sizeof *sources; i++) {
+        if (!sources[i].is_path && strchr(sources[i].text, '\n'))
+            return !(given->flags & KWS_COLLAPSE_SPACE);
+    }
+    return false;
+}
+
 static kws_status begin(void *context, const input_source *source, kws_error *error) {
     session *self = context;
     const options *given = self->options;
+    if (!self->source && source->facts->format == INPUT_LINES && keyword_spans_lines(given))
+        complain("warning: a keyword of -e holds a line feed, which no line can; give a list with -f");
     self->source = source;
     note_progress(source);
     if (source->facts->invalid_start && !keywords_are_ascii(self->dictionary))

@@ -39,7 +39,7 @@ struct session {
     table_writer *table;
 
     // These change in the order of the input.
-    const input_source *source; // from its `begin` to its `end`
+    const input_source *source; // the last to begin, which lasts until its `end`
     bool output_begun;
     input_format copied_format; // of the records that share an output, or INPUT_AUTO before the first
     buffer header;              // the delimiter and the fields of the last CSV that was copied
