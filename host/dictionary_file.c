@@ -223,8 +223,6 @@ static kws_status copy_bytes(const void *bytes, size_t size, table *image, kws_e
 static kws_status finish_loading(kws_status status, const char *name, kws_dictionary **dictionary, kws_error *error) {
     if (status == KWS_OK)
         status = read_image(*dictionary, name, error);
-    if (status == KWS_OK)
-        status = compile_expressions(*dictionary, &(*dictionary)->keywords, &(*dictionary)->allowed, error);
     if (status != KWS_OK) {
         kws_dictionary_free(*dictionary);
         *dictionary = NULL;

@@ -9,11 +9,17 @@ static const struct {
     const char *word;
     uint32_t bit;
 } option_words[] = {
-    {"ignore-case", KWS_IGNORE_CASE},     {"normalize", KWS_NORMALIZE},
-    {"strip-accents", KWS_STRIP_ACCENTS}, {"collapse-space", KWS_COLLAPSE_SPACE},
-    {"wildcard", KWS_WILDCARD},           {"regex", KWS_REGEX},
-    {"boundary=word", KWS_BOUNDARY_WORD}, {"boundary=word-start", KWS_BOUNDARY_WORD_START},
-    {"boundary=row", KWS_BOUNDARY_ROW},   {"boundary=domain", KWS_BOUNDARY_DOMAIN},
+    {"none", 0},
+    {"ignore-case", KWS_IGNORE_CASE},
+    {"normalize", KWS_NORMALIZE},
+    {"strip-accents", KWS_STRIP_ACCENTS},
+    {"collapse-space", KWS_COLLAPSE_SPACE},
+    {"wildcard", KWS_WILDCARD},
+    {"regex", KWS_REGEX},
+    {"boundary=word", KWS_BOUNDARY_WORD},
+    {"boundary=word-start", KWS_BOUNDARY_WORD_START},
+    {"boundary=row", KWS_BOUNDARY_ROW},
+    {"boundary=domain", KWS_BOUNDARY_DOMAIN},
 };
 
 static bool is_separator(char byte) {
@@ -28,7 +34,7 @@ static kws_status add_option(const char *word, size_t length, uint32_t *options,
         }
     }
     return FAIL(error, KWS_ERROR_ARGUMENT,
-                "unknown option '%.*s': the options are ignore-case, normalize, strip-accents, collapse-space, "
+                "unknown option '%.*s': the options are none, ignore-case, normalize, strip-accents, collapse-space, "
                 "wildcard, regex and boundary=word, word-start, row or domain",
                 (int)MIN(length, 60), word);
 }

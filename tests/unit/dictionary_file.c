@@ -21,7 +21,11 @@ static const struct {
               {"?at", "animal", KWS_WILDCARD | KWS_IGNORE_CASE},
               {"", "food", 0},
               {"\u200b", "place", KWS_NORMALIZE},
-              {"pots", "food", 0}};
+              {"pots", "food", 0},
+              {"cafe  noir", "food", KWS_STRIP_ACCENTS | KWS_COLLAPSE_SPACE | KWS_BOUNDARY_WORD_START},
+              {"shop.example", "place", KWS_BOUNDARY_DOMAIN},
+              {"end", "place", KWS_BOUNDARY_ROW},
+              {"\\<(no|nr)\\.?\\s*\\d{2,3}[[:alpha:]]+\\b", "place", KWS_REGEX | KWS_IGNORE_CASE}};
 
 static kws_dictionary *sample_dictionary(void) {
     kws_builder *builder = NULL;
@@ -49,9 +53,12 @@ static void check_sample(kws_dictionary *dictionary, kws_device device) {
     kws_rule_free(rule);
 
     problem source = {.name = "the sample"};
-    const char *row = "STRASSE: pots, potato, CAT";
-    problem_add_row(&source, row, strlen(row));
-    const test_event events[] = {{0, 0, 0, 7}, {0, 5, 9, 13}, {0, 2, 23, 26}};
+    const char *rows[] = {"STRASSE: pots, potato, CAT", "café\tnoirs, Nr. 12b end", "a.shop.example my-shop.example",
+                          "end"};
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        problem_add_row(&source, rows[i], strlen(rows[i]));
+    const test_event events[] = {{0, 0, 0, 7},   {0, 5, 9, 13}, {0, 2, 23, 26}, {1, 6, 0, 10},
+                                 {1, 9, 13, 20}, {2, 7, 2, 14}, {3, 8, 0, 3}};
     append(&source.events, events, sizeof events);
     rng random = random_new(first_seed());
     for (kws_engine engine = KWS_ENGINE_AUTO; engine <= KWS_ENGINE_FILTER; engine++) {

@@ -43,6 +43,7 @@ static const list_case cases[] = {
 
     CASE("l.csv", "Label;id;KEYWORD;options\r\na;1; x ;\r\n;;;\r\n;2;\" y;\";boundary=row\r\nb;3\r\n",
          "[x] a ignore-case;[ y;] l boundary=row;", .options = KWS_IGNORE_CASE),
+    CASE("l.csv", "keyword,options\nx,none\n", "[x] l;", .options = KWS_IGNORE_CASE),
     CASE("l.csv", "Terms\n\nkeyword\nx;y\n", "[x;y] l;", 0),
     CASE("l.csv", "label, keyword\na, \"x\"\n", "[x] a;", 0),
     CASE("l.tsv", "keyword\tlabel\nx\ta\n", "[x] a;", 0),
