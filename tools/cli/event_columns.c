@@ -7,7 +7,9 @@
 #include "tools/cli/event_table.h"
 
 enum {
-    GATHERED = 256, // events that go to the writer at once, so that it works column by column
+    // Events that go to the writer at once, so that it works column by column. With a power of two, the columns would
+    // share their sets in the cache.
+    GATHERED = 248,
     TEXTS = 3
 };
 
@@ -89,8 +91,10 @@ static cell string_at(const string_store *store, int64_t id, int unwanted_end) {
 
 static column_cells gather_keywords(event_columns *self, const keyword_list *keywords, int count) {
     cell *to = self->cells[EVENT_KEYWORD];
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
         to[i] = string_at(&keywords->texts, self->cells[EVENT_KEYWORD_ID][i].value, 0);
+        __builtin_prefetch(to[i].bytes);
+    }
     return (column_cells){to, false, buffer_end(&keywords->texts.bytes)};
 }
 
@@ -111,6 +115,7 @@ kws_status add_parked_events(event_columns **state, const event_table *plan, con
     const char *at = parked.bytes, *end = at + parked.size;
     const cell file = {facts->name, strlen(facts->name)}, null = {0};
     bool with_texts = parks_texts(plan, facts);
+    const uint64_t *keyword_offsets = plan->dictionary->keywords.texts.offsets.data;
     column_cells all[EVENT_COLUMNS], chosen[MAX_COLUMNS];
     for (int i = 0; i < EVENT_COLUMNS; i++)
         all[i] = (column_cells){.cells = self->cells[i], .readable_end = end};
@@ -119,8 +124,10 @@ kws_status add_parked_events(event_columns **state, const event_table *plan, con
         all[EVENT_COLUMN] = all[EVENT_KEY] = (column_cells){.cells = &null, .repeats = true};
     while (at < end) {
         int count = 0;
-        for (; count < GATHERED && at < end; count++)
+        for (; count < GATHERED && at < end; count++) {
             at = gather_event(self, count, at, with_texts);
+            __builtin_prefetch(keyword_offsets + self->cells[EVENT_KEYWORD_ID][count].value);
+        }
         all[EVENT_KEYWORD] = gather_keywords(self, &plan->dictionary->keywords, count);
         all[EVENT_LABEL] = gather_labels(self, &plan->dictionary->keywords, count);
         if (plan->match_is_keyword)

@@ -9,7 +9,8 @@
 enum {
     COPY_BYTES = 48, // a copy of a fixed size is faster than an exact one, and the next piece overwrites the excess
     CACHE_ENTRIES = 1 << 15,
-    LOOK_AHEAD = 8,
+    LOOK_AHEAD = 16,
+    SMALL_NUMBERS = 256,
     PIECE_ROOM = 128
 };
 
@@ -23,12 +24,19 @@ typedef enum piece_kind {
     USUAL_PIECES = PIECE_MATCH
 } piece_kind;
 
+// With what goes before and after it.
+typedef struct small_number {
+    char text[15]; // the longest is {"start":255}
+    uint8_t size;
+} small_number;
+
 typedef struct line_piece {
     piece_kind kind;
     int first, last; // its columns
     buffer text;     // of a file or a row
     int before_size, after_size;
     char before[GLUE_ROOM], after[GLUE_ROOM]; // around a number
+    const small_number *numbers;
 } line_piece;
 
 typedef struct cached_piece {
@@ -41,8 +49,9 @@ struct event_lines {
     cached_piece *cache; // aligned, in `cache_memory`
     line_piece pieces[MAX_COLUMNS];
     int count, keyword_place;
-    size_t room;   // enough for an event of this row, but for what is formatted anew
-    bool is_usual; // it has one piece of each kind before PIECE_MATCH, in that order
+    size_t room;                            // enough for an event of this row, but for what is formatted anew
+    bool is_usual;                          // it has one piece of each kind before PIECE_MATCH, in that order
+    small_number numbers[2][SMALL_NUMBERS]; // for the starts and the ends
     char cache_memory[(CACHE_ENTRIES + 1) * sizeof(cached_piece)];
 };
 
@@ -65,8 +74,21 @@ static piece_kind kind_of(const event_table *table, event_column column) {
     }
 }
 
+static void format_numbers(line_piece *piece, small_number *numbers) {
+    for (int i = 0; i < SMALL_NUMBERS; i++) {
+        char text[2 * GLUE_ROOM + INTEGER_ROOM];
+        char *end = put_integer(put_text(text, piece->before, piece->before_size), i);
+        numbers[i].size = put_text(end, piece->after, piece->after_size) - text;
+        memcpy(numbers[i].text, text, numbers[i].size);
+    }
+    piece->numbers = numbers;
+}
+
 static event_lines *event_lines_new(const event_table *table) {
     event_lines *self = calloc(1, sizeof *self);
+    if (self &&
+        kws_keyword_count(table->dictionary) > CACHE_ENTRIES / 4) // most of the cache is used: ask for huge pages
+        self = reallocate(self, sizeof *self);
     if (!self)
         return NULL;
     self->cache = (cached_piece *)round_up((intptr_t)self->cache_memory, sizeof(cached_piece));
@@ -83,6 +105,8 @@ static event_lines *event_lines_new(const event_table *table) {
     self->is_usual = self->count == USUAL_PIECES;
     for (int i = 0; i < self->count; i++) {
         self->is_usual &= (int)self->pieces[i].kind == i;
+        if (self->pieces[i].kind == PIECE_START || self->pieces[i].kind == PIECE_END)
+            format_numbers(&self->pieces[i], self->numbers[self->pieces[i].kind - PIECE_START]);
         if (self->pieces[i].kind == PIECE_KEYWORD)
             self->keyword_place = i;
     }
@@ -130,6 +154,11 @@ static inline char *put_padded(char *to, const char *text, size_t size) {
 }
 
 static inline char *put_number(char *to, const line_piece *piece, int32_t number) {
+    if (number < SMALL_NUMBERS) {
+        const small_number *known = &piece->numbers[number];
+        memcpy(to, known, sizeof *known);
+        return to + known->size;
+    }
     memcpy(to, piece->before, GLUE_ROOM);
     to = put_integer(to + piece->before_size, number);
     memcpy(to, piece->after, 2);
