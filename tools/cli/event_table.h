@@ -45,11 +45,11 @@ cell match_of(event_cells *self, int32_t start, int32_t end);
 // Sets the match too, as if it were the keyword.
 void set_keyword(event_cells *self, int32_t keyword_id);
 
-// These two take events in order, with their EVENT_OVERFLOW set in `cells`, and add them to the chunk's output.
+// These two take events in order, with their EVENT_OVERFLOW set in the cells, and add them to the chunk's output.
 // The state is one thread's, and is made on first use.
 typedef struct event_lines event_lines;
 kws_status write_event_lines(event_lines **state, event_cells *cells, const kws_events *events, kws_error *error);
-kws_status park_events(event_cells *cells, const kws_events *events, kws_error *error);
+kws_status park_events(event_cells *from, const kws_events *events, kws_error *error);
 void event_lines_free(event_lines *self);
 
 // Takes the output of park_events, in order. The state is made on first use, and released with free().
