@@ -32,10 +32,10 @@ SHARED bool is_simple_piece(const row_view *row, const uint8_t *at) {
            !((row->options & KWS_COLLAPSE_SPACE) && is_ascii_space(*at));
 }
 
-// Compares the form from byte `done` on with the pieces from `at` on.
-SHARED_RARE comparison compare_pieces(row_view row, const uint8_t *at, const uint8_t *form, uint32_t done,
-                                      uint32_t length) {
+// Compares the form with the pieces from `at` on.
+SHARED_RARE comparison compare_pieces(row_view row, const uint8_t *at, const uint8_t *form, uint32_t length) {
     const uint8_t *end = at;
+    uint32_t done = 0;
     while (done < length && at < row.end) {
         if (is_simple_piece(&row, at)) {
             uint32_t byte = ignores_ascii_case(row.options) ? lower_byte(*at) : *at;
@@ -61,22 +61,24 @@ SHARED_RARE comparison compare_pieces(row_view row, const uint8_t *at, const uin
     return compared(done == length ? end : NULL, done);
 }
 
-SHARED comparison compare_folded(const row_view *row, const uint8_t *at, const uint64_t *form, uint32_t length) {
+// Whether the bytes at `at` are the form's own, ASCII case aside, and nothing after them is part of their last piece.
+SHARED bool spells_form(const row_view *row, const uint8_t *at, const uint64_t *form, uint32_t length) {
+    int64_t room = row->end - at;
+    bool same = length <= room;
+    for (uint32_t done = 0; same && done < length; done += 8) {
+        uint64_t word = low_bytes(text_word(at, room, done), MIN(length - done, 8));
+        same = (ignores_ascii_case(row->options) ? lower_ascii(word) : word) == form[done / 8];
+    }
+    return same && (length == room || starts_piece(row, at + length));
+}
+
+SHARED comparison compare_folded(const row_view *row, const uint8_t *at, const keyword_form *form,
+                                 const uint64_t *words) {
     if (!starts_piece(row, at))
         return compared(NULL, 0);
-    // ASCII goes a word at a time, as long as nothing can join its last character.
-    int64_t room = row->end - at;
-    uint32_t done = 0;
-    while (!(row->options & KWS_COLLAPSE_SPACE) && done < length) {
-        uint32_t step = MIN(length - done, 8), next = done + step;
-        uint64_t word = low_bytes(text_word(at, room, done), step);
-        if (next > room || (word & HIGH_BITS) || (next < room && at[next] >= 0x80) ||
-            (ignores_ascii_case(row->options) ? lower_ascii(word) : word) != form[done / 8])
-            break;
-        done = next;
-    }
-    return done == length ? compared(at + done, done)
-                          : compare_pieces(*row, at + done, (const uint8_t *)form, done, length);
+    if ((form->flags & FORM_LITERAL) && spells_form(row, at, words, form->length))
+        return compared(at + form->length, form->length);
+    return compare_pieces(*row, at, (const uint8_t *)words, form->length);
 }
 
 SHARED comparison compare_raw(const row_view *row, const uint8_t *at, const uint8_t *form, uint32_t length) {
@@ -95,7 +97,7 @@ SHARED comparison confirm(const matcher *self, const keyword_form *form, const r
     else if (form->flags & FORM_RAW)
         result = compare_raw(row, at, (const uint8_t *)form_words(self, form), form->length);
     else
-        result = compare_folded(row, at, form_words(self, form), form->length);
+        result = compare_folded(row, at, form, form_words(self, form));
     if (!result.end)
         return result;
     bool splits = (form->flags & FORM_BROKEN) && (whole_chars || form->options) &&

@@ -83,7 +83,7 @@ SHARED bool starts_char(const row_view *row, const uint8_t *at) {
 
 // For any byte of the row.
 SHARED bool starts_piece(const row_view *row, const uint8_t *at) {
-    if (*at < 0x80 && *at > ' ')
+    if (*at < 0x80 && (*at > ' ' || !(row->options & KWS_COLLAPSE_SPACE)))
         return true;
     uint32_t code;
     utf8_decode(at, row->end, &code);

@@ -76,19 +76,26 @@ static kws_status fold_wildcards(const uint8_t *bytes, size_t length, uint32_t o
     return fold_literal(literal->data, literal->size, options, text, error);
 }
 
+static bool is_literal(const uint8_t *bytes, size_t length, const buffer *text, size_t form) {
+    bool same = text->size - form == length;
+    for (size_t i = 0; same && i < length; i++)
+        same = lower_byte(bytes[i]) == lower_byte(((const uint8_t *)text->data)[form + i]);
+    return same && is_valid_utf8(bytes, length);
+}
+
 kws_status fold_keyword(const uint8_t *bytes, size_t length, uint32_t options, buffer *text, uint16_t *flags,
                         kws_error *error) {
-    *flags = 0;
-    if (options & KWS_WILDCARD) {
-        buffer literal = {0};
-        kws_status status = fold_wildcards(bytes, length, options, &literal, text, error);
-        buffer_free(&literal);
-        return status;
+    if (!(options & (KWS_WILDCARD | FOLD_OPTIONS))) {
+        *flags = FORM_RAW | (is_valid_utf8(bytes, length) ? 0 : FORM_BROKEN);
+        return buffer_append(text, bytes, length, error);
     }
-    if (options & FOLD_OPTIONS)
-        return fold_literal(bytes, length, options, text, error);
-    *flags = FORM_RAW | (is_valid_utf8(bytes, length) ? 0 : FORM_BROKEN);
-    return buffer_append(text, bytes, length, error);
+    size_t form = text->size;
+    buffer literal = {0};
+    kws_status status = options & KWS_WILDCARD ? fold_wildcards(bytes, length, options, &literal, text, error)
+                                               : fold_literal(bytes, length, options, text, error);
+    buffer_free(&literal);
+    *flags = is_literal(bytes, length, text, form) ? FORM_LITERAL : 0;
+    return status;
 }
 
 // The skeleton of a run of valid characters in a form.

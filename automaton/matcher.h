@@ -21,7 +21,8 @@ enum {
     FORM_RAW = 1 << 0,     // the form is the keyword's own bytes
     FORM_CERTAIN = 1 << 1, // the entry is the whole form, so a hit needs no comparison and the form is not kept
     FORM_BROKEN = 1 << 2,  // raw and not valid UTF-8, so it can match a part of a character
-    FORM_FLOATING = 1 << 3
+    FORM_FLOATING = 1 << 3,
+    FORM_LITERAL = 1 << 4 // folding changes nothing in the keyword but ASCII case, so text that spells the form matches
 };
 
 // A keyword after folding: UTF-8, in which an invalid byte is encoded by its code from utf8_decode.

@@ -73,67 +73,79 @@ SHARED_RARE match next_floating(const matcher *tables, bool whole_chars, row_vie
     return found;
 }
 
-SHARED match walk_next(const match_scope *scope, match_walk *walk) {
+SHARED bool walk_goes_on(const match_scope *scope, const match_walk *walk) {
+    return walk->entry != NO_ENTRY || walk->floating < scope->tables->shape.floating_count || walk->listed;
+}
+
+// Tries the chain's next entry, which need not match. After the chain, finds the next match at a mark, if any is left.
+SHARED match walk_step(const match_scope *scope, match_walk *walk) {
     const matcher *tables = scope->tables;
-    match found = {0, 0};
-    while (walk->entry != NO_ENTRY) {
-        found.keyword = walk->entry;
-        keyword_form form = matcher_forms(tables)[found.keyword];
-        walk->entry = automaton_links(&tables->exact)[found.keyword].shorter;
-        walk->row.options = form.options;
-        if (form.flags & FORM_FLOATING)
-            continue;
-        const uint8_t *end = confirm(tables, &form, &walk->row, walk->at, scope->whole_chars).end;
-        if (end) {
-            found.length = (uint32_t)(end - walk->at);
-            return found;
-        }
+    if (walk->entry == NO_ENTRY && walk->floating >= tables->shape.floating_count)
+        return next_found(&scope->found, &walk->listed, walk->at - scope->text - scope->first_marked,
+                          walk->row.end - walk->at);
+    if (walk->entry == NO_ENTRY) {
+        uint32_t floating = walk->floating; // a copy, so that the walk can stay in registers
+        match found = next_floating(tables, scope->whole_chars, walk->row, walk->at, &floating);
+        walk->floating = floating;
+        return found;
     }
-    uint32_t floating = walk->floating; // a copy, so that the walk can stay in registers
-    if (floating < tables->shape.floating_count)
-        found = next_floating(tables, scope->whole_chars, walk->row, walk->at, &floating);
-    walk->floating = floating;
-    if (walk->listed && !found.length)
-        found = next_found(&scope->found, &walk->listed, walk->at - scope->text - scope->first_marked,
-                           walk->row.end - walk->at);
+    match found = {walk->entry, 0};
+    keyword_form form = matcher_forms(tables)[found.keyword];
+    walk->entry = automaton_links(&tables->exact)[found.keyword].shorter;
+    walk->row.options = form.options;
+    const uint8_t *end =
+        form.flags & FORM_FLOATING ? NULL : confirm(tables, &form, &walk->row, walk->at, scope->whole_chars).end;
+    found.length = end ? (uint32_t)(end - walk->at) : 0;
     return found;
 }
 
-// The next match of a keyword that is longer than `allowed`: the reach of the allowed phrases that start here or
+// An event is a keyword's match that is longer than `allowed`: the reach of the allowed phrases that start here or
 // before.
+SHARED bool counts_as_event(const match_scope *scope, match found, uint32_t allowed) {
+    return found.length > allowed && found.keyword < scope->tables->keyword_count;
+}
+
 SHARED match walk_next_event(const match_scope *scope, match_walk *walk, uint32_t allowed) {
-    for (;;) {
-        match found = walk_next(scope, walk);
-        if (!found.length || (found.keyword < scope->tables->keyword_count && found.length > allowed))
+    while (walk_goes_on(scope, walk)) {
+        match found = walk_step(scope, walk);
+        if (counts_as_event(scope, found, allowed))
             return found;
     }
+    match none = {0, 0};
+    return none;
 }
 
 // The length of the longest allowed phrase that starts at a candidate, or 0.
 SHARED uint32_t longest_allowed(const match_scope *scope, const candidate *place) {
     match_walk walk = walk_open(scope, place);
     uint32_t longest = 0;
-    for (match found; (found = walk_next(scope, &walk)).length;)
+    while (walk_goes_on(scope, &walk)) {
+        match found = walk_step(scope, &walk);
         if (found.keyword >= scope->tables->keyword_count)
             longest = MAX(longest, found.length);
+    }
     return longest;
+}
+
+// Keeps in `*best` the event that a leftmost scan prefers, and ends the walk once it can find no better.
+SHARED void prefer_event(const match_scope *scope, match_walk *walk, match found, match *best) {
+    const matcher *tables = scope->tables;
+    bool longest = tables->shape.match == KWS_MATCH_LEFTMOST_LONGEST;
+    if (!best->length ||
+        (longest && found.length != best->length ? found.length > best->length : found.keyword < best->keyword))
+        *best = found;
+    // If each entry is its whole keyword, a shorter entry is a shorter match.
+    if (longest && !(tables->shape.any_options & (FOLD_OPTIONS | KWS_WILDCARD | KWS_REGEX)) &&
+        walk->entry != NO_ENTRY && automaton_links(&tables->exact)[walk->entry].length < best->length)
+        walk->entry = NO_ENTRY;
 }
 
 // The event that a leftmost scan takes, if it takes one at this candidate.
 SHARED match preferred_event(const match_scope *scope, const candidate *place, uint32_t allowed) {
-    const entry_link *links = automaton_links(&scope->tables->exact);
-    bool longest = scope->tables->shape.match == KWS_MATCH_LEFTMOST_LONGEST;
-    // If each entry is its whole keyword, a shorter entry is a shorter match.
-    bool ordered = longest && !(scope->tables->shape.any_options & (FOLD_OPTIONS | KWS_WILDCARD | KWS_REGEX));
     match_walk walk = walk_open(scope, place);
     match best = {0, 0};
-    for (match found; (found = walk_next_event(scope, &walk, allowed)).length;) {
-        if (!best.length ||
-            (longest && found.length != best.length ? found.length > best.length : found.keyword < best.keyword))
-            best = found;
-        if (ordered && (walk.entry == NO_ENTRY || links[walk.entry].length < best.length))
-            break;
-    }
+    for (match found; (found = walk_next_event(scope, &walk, allowed)).length;)
+        prefer_event(scope, &walk, found, &best);
     return best;
 }
 

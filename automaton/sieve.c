@@ -14,7 +14,8 @@ enum {
     FEWEST_BLOOM_BITS = 5 // for each window: a fuller filter passes too much to be worth its test
 };
 
-static const int MOST_GRAM_ENTRIES = 8000; // past this, most grams of any text are some entry's
+static const int MOST_GRAM_ENTRIES = 8000;         // past this, most grams of any text are some entry's
+static const uint32_t MOST_STRIDED_ENTRIES = 3000; // past this, half the grams pass too much
 static const int BLOOM_BITS = 128;
 static const int GRAM_WORDS_AN_ENTRY = 64;
 static const int SELECTIVITY_BITS = 10; // a window should be some entry's by chance once in 2 to this power
@@ -83,35 +84,63 @@ static uint32_t choose_bloom_from(const census *counted, size_t budget) {
     return grams_suffice || mostly_short ? UINT32_MAX : MAX(shortest, LONGEST_RUN);
 }
 
+// How much of an entry its run covers. At a stride of 2, a run for every length would take more than a word.
+static uint32_t run_length(const sieve_shape *shape, uint32_t length) {
+    return length >= LONGEST_RUN ? LONGEST_RUN : length == LONGEST_RUN - 1 ? length + 1 - shape->gram_stride : length;
+}
+
+// The grams in the run of an entry that starts `phase` bytes into the first.
+static uint32_t run_grams(const sieve_shape *shape, uint32_t length, uint32_t phase) {
+    return (uint32_t)divide_up(length + phase - 1, shape->gram_stride);
+}
+
+// The bits that the runs of one length take, over all phases.
+static uint32_t run_bits(const sieve_shape *shape, uint32_t length) {
+    return length + shape->gram_stride - 2;
+}
+
+static void plan_runs(sieve_plan *plan, const census *counted) {
+    sieve_shape *shape = &plan->shape;
+    bool needed[LONGEST_RUN + 1] = {[LONGEST_RUN] = true};
+    for (uint32_t length = 2; length < LONGEST_RUN; length++)
+        needed[run_length(shape, length)] |= counted->lengths[length] != 0;
+    for (uint32_t length = 2, bit = 0; bit + run_bits(shape, length) <= 32; length = MIN(length + 1, LONGEST_RUN)) {
+        if (!needed[length])
+            continue;
+        if (length < LONGEST_RUN || !plan->long_runs++)
+            plan->run_start[length] = bit;
+        for (uint32_t phase = 0; phase < shape->gram_stride; phase++) {
+            shape->gram_last_bits |= 1U << bit;
+            bit += run_grams(shape, length, phase);
+            shape->gram_first_bits[phase] |= 1U << (bit - 1);
+        }
+    }
+}
+
 static void plan_grams(sieve_plan *plan, const census *counted, size_t budget) {
     sieve_shape *shape = &plan->shape;
-    uint32_t count = count_between(counted, 2, plan->bloom_from), bit = 0;
+    uint32_t count = count_between(counted, 2, plan->bloom_from);
     if (!count)
         return;
-    uint64_t wanted = counted->lengths[2] ? MOST_GRAM_WORDS : (uint64_t)count * GRAM_WORDS_AN_ENTRY;
+    shape->gram_stride = count <= MOST_STRIDED_ENTRIES ? 2 : 1;
+    // An entry that leaves a byte of a gram open has to pass whatever is there, so it fills a word for each value.
+    bool leaves_open = counted->lengths[2] || shape->gram_stride == 2;
+    uint64_t wanted = leaves_open ? MOST_GRAM_WORDS : (uint64_t)count * GRAM_WORDS_AN_ENTRY;
     for (shape->gram_words = FEWEST_WORDS; shape->gram_words < MIN(wanted, MOST_GRAM_WORDS);) {
         if (8 * (size_t)shape->gram_words > budget)
             break;
         shape->gram_words *= 2;
     }
-    // An entry of two bytes has to pass whatever follows it, so it fills a word for each value of the third byte.
-    plan->third_byte_bits = counted->lengths[2] ? 5 : 8;
-    while (plan->third_byte_bits > 3 && counted->lengths[2] << plan->third_byte_bits > shape->gram_words / 1024)
+    plan->third_byte_bits = leaves_open ? GRAM_EDGE_BITS : 8;
+    while (shape->gram_stride == 1 && plan->third_byte_bits > 3 &&
+           counted->lengths[2] << plan->third_byte_bits > shape->gram_words / 1024)
         plan->third_byte_bits--;
     if (count > shape->gram_words / 4) // 3-grams would fill the table, but pairs still tell the alphabet
         plan->third_byte_bits = 0;
     shape->gram_factor = 0x9e3779b1U >> (16 - plan->third_byte_bits) << (16 - plan->third_byte_bits);
     shape->gram_factor |= 1U << (16 - plan->third_byte_bits);
     shape->gram_shift = 32 - __builtin_ctz(shape->gram_words);
-    for (uint32_t length = 2; bit + length - 1 <= 32; length = MIN(length + 1, LONGEST_RUN)) {
-        if (length < LONGEST_RUN && !counted->lengths[length])
-            continue;
-        if (length < LONGEST_RUN || !plan->long_runs++)
-            plan->run_start[length] = bit;
-        shape->gram_last_bits |= 1U << bit;
-        bit += length - 1;
-        shape->gram_first_bits |= 1U << (bit - 1);
-    }
+    plan_runs(plan, counted);
 }
 
 static void plan_bloom(sieve_plan *plan, const census *counted, size_t budget) {
@@ -131,20 +160,22 @@ static void plan_bloom(sieve_plan *plan, const census *counted, size_t budget) {
     shape->bloom_words = (uint32_t)MIN(MAX(count * stride * BLOOM_BITS / 32, FEWEST_WORDS), budget / 4);
 }
 
-// Sets the bit of each gram of an entry. The last gram runs one byte past the entry, so it is set for any such byte.
+// Sets a bit for the gram at `at` in an entry. Its first or last byte may lie outside, and is then any byte.
+static void add_gram(const sieve_plan *plan, uint32_t *grams, const uint32_t *text, int length, int at, uint32_t bit) {
+    bool open_start = at<0, open_end = at + 3> length;
+    uint32_t bytes = (open_start ? text[0] << 8 : four_bytes(text, at)) & (open_end ? 0xffff : UINT32_MAX);
+    for (uint32_t any = 0; any < 1U << (open_start ? GRAM_EDGE_BITS : open_end ? plan->third_byte_bits : 0); any++)
+        grams[gram_index(&plan->shape, bytes | any << (open_end ? 16 : 0), (int)plan->shape.gram_stride)] |= 1U << bit;
+}
+
 static void add_grams(const sieve_plan *plan, uint32_t *grams, const uint32_t *text, uint32_t length) {
     const sieve_shape *shape = &plan->shape;
-    uint32_t taken = MIN(length, LONGEST_RUN), bit = plan->run_start[taken];
+    uint32_t taken = run_length(shape, length), bit = plan->run_start[taken];
     if (taken == LONGEST_RUN)
-        bit += (text[0] & 255) % plan->long_runs * (LONGEST_RUN - 1);
-    for (int at = (int)taken - 2; at >= 0; at--, bit++) {
-        uint32_t bytes = four_bytes(text, at);
-        if ((uint32_t)at + 3 <= length)
-            grams[gram_index(shape, bytes)] |= 1U << bit;
-        else
-            for (uint32_t third = 0; third < 1U << plan->third_byte_bits; third++)
-                grams[gram_index(shape, (bytes & 0xffff) | third << 16)] |= 1U << bit;
-    }
+        bit += (text[0] & 255) % plan->long_runs * run_bits(shape, taken);
+    for (uint32_t phase = 0; phase < shape->gram_stride; phase++)
+        for (uint32_t gram = run_grams(shape, taken, phase); gram-- > 0;)
+            add_gram(plan, grams, text, (int)length, (int)(gram * shape->gram_stride - phase), bit++);
 }
 
 static void add_windows(const sieve_shape *shape, uint32_t *bloom, const uint32_t *text) {

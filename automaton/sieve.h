@@ -4,6 +4,7 @@
 // parts, and a part with no entries costs nothing:
 //   bytes  a flag for each entry of one byte.
 //   grams  shift-and over hashed 3-grams. Entries of one length share a run of bits, one for each of their grams.
+//          A short list tests only every second position, with a run for either way that an entry can lie.
 //   bloom  a Bloom filter on up to 16 bytes of the long entries, tested at every first, second or fourth position.
 #pragma once
 
@@ -13,14 +14,15 @@
 enum {
     SIEVE_POSITIONS = 32, // that one test judges
     SIEVE_WORDS = 12,     // of text that it reads
-    SIEVE_OVERLAP = 6     // the most grams of a run that follow its first
+    GRAM_EDGE_BITS = 5    // how much of its first byte a gram holds, at a stride of 2
 };
 
 typedef struct sieve_shape {
     uint32_t case_bits;                           // set in all text before it is hashed
     uint32_t gram_words, bloom_words, byte_words; // the parts' sizes, in the order that they are stored
-    uint32_t gram_factor, gram_shift;
-    uint32_t gram_first_bits, gram_last_bits; // the bits of each run that stand for an entry's first and last gram
+    uint32_t gram_stride, gram_factor, gram_shift;
+    // The bits of each run that stand for an entry's last gram, and for its first if it starts with or after that.
+    uint32_t gram_last_bits, gram_first_bits[2];
     uint32_t bloom_stride;
     uint32_t bloom_factors[4]; // for each word of the window; trailing zero bits drop the bytes past its end
 } sieve_shape;
@@ -58,8 +60,9 @@ SHARED uint32_t four_bytes(const uint32_t *text, int at) {
     return at % 4 ? funnel(text[at / 4], text[at / 4 + 1], 8 * (at % 4)) : text[at / 4];
 }
 
-SHARED uint32_t gram_index(const sieve_shape *shape, uint32_t bytes) {
-    return bytes * shape->gram_factor >> shape->gram_shift;
+SHARED uint32_t gram_index(const sieve_shape *shape, uint32_t bytes, int stride) {
+    return (stride == 2 ? bytes & (0xffffff00 | ((1 << GRAM_EDGE_BITS) - 1)) : bytes) * shape->gram_factor >>
+           shape->gram_shift;
 }
 
 // A window's place in the Bloom filter: a word, and three rotations of it.
@@ -85,31 +88,16 @@ SHARED uint32_t test_bytes(const uint8_t *flags, const uint32_t *text) {
     return passed;
 }
 
-// What the GPU lane that tests the next positions has. Where there is none, every bit.
-SHARED uint32_t from_next_lane(uint32_t value) {
-#ifdef __CUDA_ARCH__
-    value = __shfl_down_sync(UINT32_MAX, value, 1);
-    return threadIdx.x % 32 == 31 ? UINT32_MAX : value;
-#else
-    return value | UINT32_MAX;
-#endif
-}
-
-// Runs are followed from their last gram to their first, and those that cross into the next lane's text start there.
-SHARED uint32_t test_grams(const sieve_shape *shape, const uint32_t *grams, const uint32_t *text) {
-    uint32_t passed = 0, alive = UINT32_MAX, opening[SIEVE_OVERLAP];
+// Runs are followed from their last gram to their first. A gram answers for the `stride` positions from its own on.
+SHARED uint32_t test_grams(const sieve_shape *shape, const uint32_t *grams, const uint32_t *text, int stride) {
+    uint32_t passed = 0, alive = UINT32_MAX; // grams further on than these are taken to pass
     UNROLL
-    for (int at = SIEVE_OVERLAP - 1; at >= 0; at--) {
-        opening[at] = grams[gram_index(shape, four_bytes(text, at))];
-        alive = (2 * alive | shape->gram_last_bits) & opening[at];
-    }
-    alive = from_next_lane(alive);
-    UNROLL
-    for (int at = SIEVE_POSITIONS - 1; at >= 0; at--) {
-        uint32_t bits = at < SIEVE_OVERLAP ? opening[at] : grams[gram_index(shape, four_bytes(text, at))];
-        alive = (2 * alive | shape->gram_last_bits) & bits;
-        if (alive & shape->gram_first_bits)
-            passed |= 1U << at;
+    for (int at = SIEVE_POSITIONS + 2 + stride; at >= 0; at -= stride) {
+        alive = (2 * alive | shape->gram_last_bits) & grams[gram_index(shape, four_bytes(text, at), stride)];
+        UNROLL
+        for (int phase = 0; phase < stride; phase++)
+            if (at < SIEVE_POSITIONS && alive & shape->gram_first_bits[phase])
+                passed |= 1U << (at + phase) % SIEVE_POSITIONS;
     }
     return passed;
 }
@@ -145,8 +133,10 @@ SHARED uint32_t sieve_test(const sieve_shape *shape, const uint32_t *words, uint
     UNROLL
     for (int i = 0; i < SIEVE_WORDS; i++)
         text[i] |= shape->case_bits;
-    if (shape->gram_words)
-        passed |= test_grams(shape, words, text);
+    if (shape->gram_stride == 2)
+        passed |= test_grams(shape, words, text, 2);
+    else if (shape->gram_stride)
+        passed |= test_grams(shape, words, text, 1);
     if (shape->bloom_factors[3])
         passed |= test_bloom_at_stride(shape, bloom, text, 4);
     else if (shape->bloom_factors[2])

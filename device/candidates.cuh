@@ -18,7 +18,8 @@ struct span_scan {
     const engine_run &run;
     const Engine &engine;
     uint32_t span;
-    uint32_t queued = 0, wide = 0;
+    uint32_t queued = 0;
+    uint64_t wide = 0;
     uint32_t hits = 0, candidates = 0, steps = 0; // so far, over all lanes
 
     // In probes, what confirming has cost beyond what the hits would cost any engine. Queueing is worth about two.
@@ -79,7 +80,8 @@ struct span_scan {
             memcpy(text, ahead, sizeof text);
             if (from + STEP_BYTES < to)
                 load_text<SIEVE_WORDS / 4>(run.spans, run.spans.start(span) + offset + STEP_BYTES, ahead);
-            wide |= wide_bit(run.spans, offset, all_bits(text));
+            if (run.hits.wide && __any_sync(ALL_LANES, any_wide(text)))
+                wide |= 1ULL << from / STEP_BYTES;
             uint32_t survivors = engine.test(text) & bits_below(to - offset);
             while (__any_sync(ALL_LANES, survivors)) {
                 survivors = enqueue(survivors, offset);
@@ -100,13 +102,13 @@ template <class Engine>
 DEVICE void scan_candidates(const engine_run &run, const Engine &engine, kws_engine name, uint32_t budget) {
     uint32_t scanned = 0;
     for (uint32_t span = first_span(); span < run.spans.count; span += span_step()) {
-        uint32_t length = run.hits.pending[span];
+        uint32_t length = max(run.hits.pending[span], 0);
         span_scan<Engine> scan = {run, engine, span};
         __syncwarp();
         bool finished = length && scan.scan(0, length, budget);
-        uint32_t wide = __reduce_or_sync(ALL_LANES, scan.wide);
         if (finished && lane_id() == 0) {
-            run.hits.wide[span] = wide;
+            if (run.hits.wide)
+                run.hits.wide[span] = scan.wide;
             run.hits.ranges[span] = {0, scan.hits};
             run.hits.pending[span] = 0;
             scanned += length;

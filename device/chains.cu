@@ -18,13 +18,18 @@ struct chain_source {
         }
     };
 
-    DEVICE cursor open(uint32_t entry, const place &where) const {
+    // The hit's whole chain.
+    DEVICE cursor fetch(size_t, uint32_t entry) const {
         uint4 link = __ldg((const uint4 *)(links + entry));
-        if (link.x > (uint32_t)where.after) {
-            entry = longest_within(links, entry, where.after);
-            link = entry == NO_ENTRY ? uint4{} : __ldg((const uint4 *)(links + entry));
-        }
         return {links, entry, link.z, {link.x, link.y}};
+    }
+
+    DEVICE cursor open(cursor chain, const place &where) const {
+        while (chain.count && chain.link.x > (uint32_t)where.after) {
+            chain.next();
+            chain.count--;
+        }
+        return chain;
     }
 };
 

@@ -93,16 +93,20 @@ void carve_engine_run(carver &memory, uint32_t processors, engine_run *run) {
 }
 
 // `auto` decides on the card, so that no call waits: the filter takes what it can afford, and `ac` takes the rest.
-kws_status run_engine(const gpu_automaton *self, const engine_run &run, cudaStream_t stream, kws_error *error) {
+kws_status run_sifting_engine(const gpu_automaton *self, const engine_run &run, cudaStream_t stream, kws_error *error) {
     size_t dfa_bytes = self->tables.tables[TABLE_DFA].size;
-    if (!self->tables.distinct_count)
-        return gpu_fill(run.hits.ranges, 0, run.spans.count * sizeof(hit_range), stream, error);
+    if (self->engine == KWS_ENGINE_AC)
+        return KWS_OK;
     if (self->engine == KWS_ENGINE_PFAC)
         return run_pfac(self, run, stream, error);
-    if (self->engine == KWS_ENGINE_FILTER || !dfa_bytes)
-        return run_filter(self, run, 0, stream, error);
-    if (self->engine == KWS_ENGINE_AUTO)
-        TRY(run_filter(self, run, dfa_bytes < LARGE_DFA_BYTES ? SMALL_DFA_TOLERANCE : LARGE_DFA_TOLERANCE, stream,
-                       error));
-    return run_ac(self, run, stream, error);
+    uint32_t tolerance = dfa_bytes < LARGE_DFA_BYTES ? SMALL_DFA_TOLERANCE : LARGE_DFA_TOLERANCE;
+    return run_filter(self, run, self->engine == KWS_ENGINE_AUTO && dfa_bytes ? tolerance : 0, stream, error);
+}
+
+kws_status run_engine(const gpu_automaton *self, const engine_run &run, cudaStream_t stream, kws_error *error) {
+    if (!self->tables.distinct_count)
+        return gpu_fill(run.hits.ranges, 0, run.spans.count * sizeof(hit_range), stream, error);
+    TRY(run_sifting_engine(self, run, stream, error));
+    bool leaves_spans = self->engine == KWS_ENGINE_AC || self->engine == KWS_ENGINE_AUTO;
+    return leaves_spans && self->tables.tables[TABLE_DFA].size ? run_ac(self, run, stream, error) : KWS_OK;
 }

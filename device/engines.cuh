@@ -37,6 +37,8 @@ kws_status gpu_automaton_upload(gpu_automaton *self, const automaton *source, kw
 // Takes a run's scratch, for the spans that it has.
 void carve_engine_run(carver &memory, uint32_t processors, engine_run *run);
 kws_status run_engine(const gpu_automaton *self, const engine_run &run, cudaStream_t stream, kws_error *error);
+// Its first half: `pfac` or the filter. What is left pending is for a DFA.
+kws_status run_sifting_engine(const gpu_automaton *self, const engine_run &run, cudaStream_t stream, kws_error *error);
 
 // Each engine's launcher. With `tolerance`, the filter leaves pending the spans that would cost it more than that.
 kws_status run_ac(const gpu_automaton *self, const engine_run &run, cudaStream_t stream, kws_error *error);

@@ -45,7 +45,7 @@ __global__ void __launch_bounds__(ENGINE_THREADS, 1)
     uint32_t rounds = divide_up((int64_t)run.spans.count - first_span(), span_step()),
              scatter = first_span() * 40503 >> 4;
     uint32_t span = first_span() + scatter % MAX(rounds, 1) * span_step();
-    uint32_t steps = span < run.spans.count ? run.hits.pending[span] / STEP_BYTES : 0;
+    uint32_t steps = span < run.spans.count ? max(run.hits.pending[span], 0) / STEP_BYTES : 0;
     if (steps) {
         uint32_t from = (scatter >> 4) % steps * STEP_BYTES, budget = FLOOD_FACTOR * setup.tolerance;
         span_scan<filter_engine> scan = {run, engine, span};

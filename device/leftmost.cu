@@ -27,80 +27,50 @@ DEVICE int32_t reached_before(int32_t running_max) {
     return lane_id() ? earlier : 0;
 }
 
-// One span's hits, as events once they are reduced: the entry is the keyword, and the word is the length.
-struct span_events {
-    uint32_t *entries, *lengths;
-    uint16_t *offsets;
-    hit_range range;
-
-    DEVICE static span_events of(const slice &part, uint32_t *words, uint32_t span) {
-        size_t first = part.run.spans.first_slot(span);
-        return {part.run.hits.entries + first, words + first, part.run.hits.offsets + first,
-                part.run.hits.ranges[span]};
-    }
-
-    // Appends the lanes' events that are in `kept`. The list is only ever written where it has been read.
-    DEVICE void keep(uint32_t kept, uint32_t offset, uint32_t keyword) {
-        uint32_t slot = range.end + __popc(kept & bits_below(lane_id()));
-        __syncwarp();
-        if (kept >> lane_id() & 1) {
-            offsets[slot] = offset;
-            entries[slot] = keyword;
-        }
-        range.end += __popc(kept);
-    }
-
-    // The first slot from `low` on whose event starts at or after `offset`.
-    DEVICE uint32_t first_from(uint32_t low, int64_t offset) const {
-        uint32_t step = 1;
-        for (; low + step <= range.end && offsets[low + step - 1] < offset; step *= 2)
+// The first slot from `low` on whose event starts at or after `offset`.
+DEVICE uint32_t first_from(const noted_hits &events, uint32_t low, int64_t offset) {
+    auto skips = [&](uint32_t step) {
+        return low + step <= events.range.end && events.offsets[low + step - 1] < offset;
+    };
+    uint32_t step = 1;
+    for (; skips(step); step *= 2)
+        low += step;
+    for (step /= 2; step; step /= 2)
+        if (skips(step))
             low += step;
-        for (step /= 2; step; step /= 2)
-            if (low + step <= range.end && offsets[low + step - 1] < offset)
-                low += step;
-        return low;
-    }
-};
+    return low;
+}
 
-struct reducing_sink : basic_sink {
-    hit_context context;
+// Reduces each hit to an event: its entry becomes the keyword, and its note the length.
+struct reducing_sink : settling_sink<reducing_sink> {
     int64_t *covered;
     span_picks *picks;
-    span_events events = {};
-    int64_t span_start = 0;
-    int32_t reach = 0, resume = 0, last_break = 0;
+    int32_t reach = 0, resume = 0;
+    int32_t last_break = LARGEST_SPAN; // with no events, a span is settled unless one reaches right over it
+    bool overlaps = false;
 
-    DEVICE bool begin(const slice &part, uint32_t span) {
-        span_start = part.run.spans.start(span);
-        last_break = part.run.spans.span_bytes; // with no events, a span is settled unless one reaches right over it
-        events = span_events::of(part, context.words, span);
-        events.range.end = events.range.begin;
-        return true;
-    }
-
-    DEVICE void take(const slice &, const place &where, hit_source::cursor &hit) {
-        candidate here = candidate_at(where, hit.entry);
-        match best = {0, 0};
-        if (hit.count && !is_inside_word(&context.scope, here.row_start, here.position))
-            best = preferred_event(&context.scope, &here, context.allowed(where.at));
-        int32_t start = where.at - span_start, end = best.length ? start + best.length : 0;
-        if (best.length)
-            events.lengths[start] = best.length;
-        events.keep(__ballot_sync(ALL_LANES, best.length), start, best.keyword);
+    DEVICE void settle(const candidate &hit, bool present) {
+        match best = {};
+        walk_together(hit, present, [&](match found, match_walk *walk, uint32_t) {
+            prefer_event(&context.scope, walk, found, &best);
+        });
+        int32_t start = hit.position - span_start, end = best.length ? start + best.length : 0;
+        uint32_t events = __ballot_sync(ALL_LANES, best.length);
+        kept.keep(events, start, best.keyword, best.length);
         int32_t running = warp_running_max(end), reached = reached_before(running);
         uint32_t breaks = __ballot_sync(ALL_LANES, best.length && start >= max(reached, reach));
         if (breaks)
             last_break = from_lane(start, WARP - 1 - __clz(breaks));
+        overlaps |= breaks != events;
         reach = max(reach, from_lane(running, WARP - 1));
         pick_lanes(best.length, start, end, reached, &resume);
     }
 
     DEVICE void end(const slice &part, uint32_t span) {
-        __syncwarp();
+        settling_sink::end(part, span);
         if (lane_id() == 0) {
-            part.run.hits.ranges[span] = events.range;
             covered[span] = span_start + reach;
-            picks[span] = {last_break, resume};
+            picks[span] = {MIN(last_break, (int32_t)part.run.spans.span_bytes), resume, overlaps};
         }
     }
 };
@@ -114,15 +84,15 @@ static __global__ void exits_kernel(const __grid_constant__ slice part, const __
     uint32_t span = thread_id() / WARP;
     if (span >= part.run.spans.count || !is_tangled(part, memory, span))
         return;
-    span_events events = span_events::of(part, memory.words, span);
+    noted_hits events = noted_hits::of(part, memory.notes, span);
     uint32_t *exits = memory.exits + part.run.spans.first_slot(span);
     for (int32_t top = events.range.end; top > (int32_t)events.range.begin; top -= WARP) {
         int32_t first = top - WARP, slot = first + lane_id();
         bool present = slot >= (int32_t)events.range.begin;
         uint32_t exit = 0, lane = lane_id();
         if (present) {
-            exit = events.offsets[slot] + events.lengths[events.offsets[slot]];
-            uint32_t next = events.first_from(slot + 1, exit);
+            exit = events.offsets[slot] + events.notes[slot];
+            uint32_t next = first_from(events, slot + 1, exit);
             if (next < (uint32_t)top)
                 lane = next - first;
             else if (next < events.range.end)
@@ -146,8 +116,8 @@ static __global__ void carry_kernel(const __grid_constant__ slice part, const __
     int64_t resume = span ? spans.start(span - 1) + memory.picks[span - 1].exit : memory.covered[0];
     for (; span < spans.count && is_tangled(part, memory, span); span++) {
         memory.resumes[span] = resume;
-        span_events events = span_events::of(part, memory.words, span);
-        uint32_t slot = events.first_from(events.range.begin, resume - spans.start(span));
+        noted_hits events = noted_hits::of(part, memory.notes, span);
+        uint32_t slot = first_from(events, events.range.begin, resume - spans.start(span));
         if (slot < events.range.end)
             resume = spans.start(span) + memory.exits[spans.first_slot(span) + slot];
     }
@@ -159,16 +129,19 @@ static __global__ void pick_kernel(const __grid_constant__ slice part, const __g
     uint32_t span = thread_id() / WARP;
     if (span >= part.run.spans.count)
         return;
-    span_events events = span_events::of(part, memory.words, span);
+    noted_hits events = noted_hits::of(part, memory.notes, span);
     hit_range all = events.range;
     int32_t resume = MAX(memory.resumes[span] - part.run.spans.start(span), 0);
+    if (!resume && !memory.picks[span].overlaps)
+        return;
     events.range.end = all.begin;
     for (uint32_t first = all.begin; first < all.end; first += WARP) {
-        uint32_t slot = first + lane_id();
-        bool present = slot < all.end;
-        int32_t start = present ? events.offsets[slot] : 0, end = present ? start + events.lengths[start] : 0;
-        uint32_t keyword = present ? events.entries[slot] : 0;
-        events.keep(pick_lanes(present, start, end, reached_before(warp_running_max(end)), &resume), start, keyword);
+        uint32_t slot = MIN(first + lane_id(), all.end - 1), keyword = events.entries[slot],
+                 length = events.notes[slot];
+        bool present = first + lane_id() < all.end;
+        int32_t start = events.offsets[slot], end = present ? start + length : 0;
+        uint32_t picked = pick_lanes(present, start, end, reached_before(warp_running_max(end)), &resume);
+        events.keep(picked, start, keyword, length);
     }
     __syncwarp();
     if (lane_id() == 0)
@@ -177,7 +150,6 @@ static __global__ void pick_kernel(const __grid_constant__ slice part, const __g
 
 struct picked_source {
     const uint32_t *lengths;
-    int64_t origin;
 
     struct cursor {
         match event;
@@ -188,20 +160,23 @@ struct picked_source {
         }
     };
 
+    DEVICE match fetch(size_t slot, uint32_t keyword) const {
+        return {keyword, lengths[slot]};
+    }
+
     // Bad offsets could put a hit in another row than before, and its event must still lie within that.
-    DEVICE cursor open(uint32_t keyword, const place &where) const {
-        uint32_t length = lengths[where.at - origin];
-        return {{keyword, length}, length <= (uint32_t)where.after};
+    DEVICE cursor open(match event, const place &where) const {
+        return {event, event.length <= (uint32_t)where.after};
     }
 };
 
 kws_status sink_leftmost(const gpu_matcher *tables, const slice &part, const option_memory &memory,
                          const job_outputs &outputs, cudaStream_t stream, kws_error *error) {
-    reducing_sink reducing = {{}, {tables, part, memory, *outputs.job}, memory.covered, memory.picks};
+    reducing_sink reducing = {{{}, {tables, part, memory, *outputs.job}, memory.notes}, memory.covered, memory.picks};
     TRY(visit<false>(part, hit_source{}, reducing, stream, error));
     TRY(spread_ends(part, memory.covered, memory.resumes + memory.most_spans, stream, error));
     TRY(launch(exits_kernel, warp_each_span(part, stream), error, part, memory));
     TRY(launch(carry_kernel, thread_each(part.run.spans.count + 1, stream), error, part, memory));
     TRY(launch(pick_kernel, warp_each_span(part, stream), error, part, memory));
-    return run_sinks(part, picked_source{memory.words, part.run.spans.origin}, outputs, stream, error);
+    return run_sinks(part, picked_source{memory.notes}, outputs, stream, error);
 }

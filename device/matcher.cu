@@ -1,8 +1,23 @@
 // Puts a matcher on the card.
 #include <stdlib.h>
 
+#include "automaton/buffer.h"
 #include "device/gpu.h"
 #include "device/options.cuh"
+#include "device/steps.cuh"
+
+static kws_status build_skeleton_steps(const matcher *source, buffer *steps, kws_error *error) {
+    TRY(buffer_reserve(steps, STEP_TABLE_WORDS * sizeof(uint32_t), error));
+    steps->size = STEP_TABLE_WORDS * sizeof(uint32_t);
+    uint32_t *words = (uint32_t *)steps->data;
+    for (uint32_t code = 0; code < BMP_CODES; code++)
+        words[THREE_BYTE_STEPS + code] = pack_steps(source, code);
+    memcpy(words, words + THREE_BYTE_STEPS, 0x80 * sizeof *words);
+    memset(words + 0x80, 0, 0x80 * sizeof *words); // a continuation byte takes no step
+    memcpy(words + TWO_BYTE_STEPS, words + THREE_BYTE_STEPS, 0x800 * sizeof *words);
+    words[FOUR_BYTE_STEPS] = MANY_STEPS;
+    return KWS_OK;
+}
 
 // Copies the matcher's tables, the steps of its skeletons and then the matcher itself into one allocation.
 static kws_status copy_matcher(gpu_matcher *self, const matcher *source, const buffer &steps, kws_error *error) {

@@ -1,7 +1,6 @@
 // The stages that lie between the engine and the sinks when a dictionary is not plain.
 #pragma once
 
-#include "automaton/buffer.h"
 #include "automaton/matcher.h"
 #include "device/sinks.cuh"
 
@@ -9,20 +8,22 @@ struct gpu_matcher {
     matcher own; // with the card's pointers
     gpu_automaton exact;
     const matcher *resident;        // the card's copy of `own`
-    const uint32_t *skeleton_steps; // see skeletons.cu
+    const uint32_t *skeleton_steps; // see steps.cuh
     gpu_buffer memory;
 };
 
-// What leftmost.cu learns about a span before it knows what comes before it. Both are from the span's start.
+// What leftmost.cu learns about a span before it knows what comes before it. Places are from the span's start.
 struct span_picks {
     int32_t last_break; // the last hit that no earlier one in the span reaches over
     int32_t exit;       // where the last pick ends, if that hit is picked
+    bool overlaps;      // whether any of its own events do
 };
 
 // A job's scratch memory. Only what its dictionary calls for is there.
 struct option_memory {
     uint32_t most_spans; // in a slice; only the last may have fewer
     uint32_t *words;     // by position in the slice, but touched only at hits: what one stage tells the next
+    uint32_t *notes;     // by slot: what confirming a hit has found
     uint32_t *marks;     // a bit for each position of the job, from its first span on
     int64_t first_marked;
     uint32_t *hit_bits;    // a bit for each position in the slice
@@ -34,7 +35,6 @@ struct option_memory {
 };
 
 // skeletons.cu: the engine's hits, with those of the spans that need folding found again in their skeletons.
-kws_status build_skeleton_steps(const matcher *source, buffer *steps, kws_error *error);
 kws_status find_candidates(const gpu_matcher *tables, const slice &part, cudaStream_t stream, kws_error *error);
 
 // floating.cu: the first pass, and then a hit for each of its marks.

@@ -35,7 +35,7 @@ struct pfac_engine : state_table {
         while (state != STATE_DEAD && at < spans.size) {
             uint64_t word = text_word(spans.text, spans.size, at);
             for (int64_t end = MIN(at + 8, spans.size); state != STATE_DEAD && at < end; at++, word >>= 8, ++*work) {
-                state = next<true>(state, word & 255);
+                state = next<true>(state, classes[word & 255]);
                 deepest = state & STATE_HIT ? state : deepest;
             }
         }

@@ -5,7 +5,7 @@
 
 #include "automaton/matches.h"
 
-// Scratch takes six bytes for each byte of a slice, and up to fourteen with options.
+// Scratch takes six bytes for each byte of a slice, and up to eighteen with options.
 // Only the part that holds hits is ever touched.
 constexpr int64_t LARGEST_SLICE = (int64_t)3 << 29;
 constexpr int SPANS_A_WARP = 3; // at least, before spans grow: fewer would leave the last ones running alone
@@ -64,7 +64,8 @@ static void carve_option_memory(carver &memory, const matcher_shape &shape, cons
                                 option_memory *options) {
     int64_t positions = (int64_t)spans.count * spans.span_bytes;
     options->most_spans = spans.count;
-    if (shape.floating_count || shape.allowed_count || shape.match != KWS_MATCH_ALL)
+    memory.take(&options->notes, positions);
+    if (shape.floating_count || shape.allowed_count)
         memory.take(&options->words, positions);
     if (shape.floating_count)
         memory.take(&options->hit_bits, positions / 32);
@@ -83,7 +84,10 @@ static kws_status plan_slices(gpu_scanner *self, slice *part, option_memory *opt
     span_set &spans = part->run.spans;
     auto carve = [&](carver &memory) {
         carve_engine_run(memory, self->tables->exact.processors, &part->run);
-        carve_option_memory(memory, self->tables->own.shape, spans, options);
+        if (self->tables->skeleton_steps)
+            memory.take(&part->run.hits.wide, spans.count);
+        if (!matcher_is_plain(&self->tables->own, KWS_OFFSETS_CHARS))
+            carve_option_memory(memory, self->tables->own.shape, spans, options);
         memory.take(&part->first_rows, spans.count + 1);
         memory.take(&part->totals, spans.count + 1);
         memory.take(&part->block_totals, spans.count + 1);

@@ -16,6 +16,8 @@ DEVICE void prepare_span(const slice &part, uint32_t span) {
     bool has_rows = row < part.rows.count && row_start(&part.rows, row) < start + length;
     part.run.hits.pending[span] = has_rows ? length : 0;
     part.run.hits.ranges[span] = {};
+    if (part.run.hits.wide)
+        part.run.hits.wide[span] = 0;
 }
 
 static __global__ void prepare_kernel(const __grid_constant__ slice part) {

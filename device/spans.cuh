@@ -30,17 +30,16 @@ struct __align__(8) hit_range {
 };
 
 struct hit_lists {
-    uint32_t *pending; // by span: how many of its first positions an engine has yet to scan
+    int32_t *pending;  // by span: how many of its first positions an engine has yet to scan; negated for skeletons.cu
     hit_range *ranges; // by span
     uint32_t *entries; // by slot
     uint16_t *offsets; // by slot: from the span's start
-    uint32_t *wide;    // by span: a bit for each 32nd of it in which the engine saw a byte that is not ASCII
+    uint64_t *wide;    // by span, or NULL: a bit for each KiB in which the engine saw a byte that is not ASCII
 };
 
 static inline void carve_hit_lists(carver &memory, const span_set &spans, hit_lists *hits) {
     memory.take(&hits->pending, spans.count);
     memory.take(&hits->ranges, spans.count);
-    memory.take(&hits->wide, spans.count);
     memory.take(&hits->entries, (int64_t)spans.count * spans.span_bytes);
     memory.take(&hits->offsets, (int64_t)spans.count * spans.span_bytes);
 }
@@ -71,12 +70,7 @@ DEVICE void load_text(const span_set &spans, int64_t at, uint32_t *words) {
     memcpy(words, vectors, sizeof vectors);
 }
 
-// The bits that are set in any of eight words.
-DEVICE uint32_t all_bits(const uint32_t *words) {
-    return words[0] | words[1] | words[2] | words[3] | words[4] | words[5] | words[6] | words[7];
-}
-
-// The bit of `hit_lists.wide` for text at `offset` in which `bits` are set, or 0.
-DEVICE uint32_t wide_bit(const span_set &spans, uint32_t offset, uint32_t bits) {
-    return bits & 0x80808080 ? __funnelshift_lc(0, 1, offset >> (26 - __clz(spans.span_bytes))) : 0;
+// Whether any of the 32 bytes is not ASCII.
+DEVICE bool any_wide(const uint32_t *words) {
+    return (words[0] | words[1] | words[2] | words[3] | words[4] | words[5] | words[6] | words[7]) & 0x80808080;
 }

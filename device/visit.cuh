@@ -1,7 +1,8 @@
 // The one loop over hits: a warp takes a span, a lane takes a hit, finds its row, and hands its events to a sink.
 //
 // A source says what a hit's events are:
-//   cursor open(uint32_t entry, const place &)   for a hit in a row; a default cursor has no events
+//   hit fetch(size_t slot, uint32_t entry)       loads what it needs of a hit, a round ahead of its use
+//   cursor open(hit, const place &)              for a hit in a row; a default cursor has no events
 //   cursor.count                                 how many there are
 //   cursor.next()                                gives one as a match, from the last in event order to the first
 #pragma once
@@ -32,16 +33,24 @@ struct basic_sink {
 template <class Source, class Sink>
 DEVICE void visit_hits(const slice &part, uint32_t span, hit_range range, const Source &source, Sink &sink,
                        bool counted) {
-    const uint32_t *entries = part.run.hits.entries + part.run.spans.first_slot(span);
-    const uint16_t *offsets = part.run.hits.offsets + part.run.spans.first_slot(span);
+    size_t first_slot = part.run.spans.first_slot(span);
+    const uint32_t *entries = part.run.hits.entries + first_slot;
+    const uint16_t *offsets = part.run.hits.offsets + first_slot;
+    // Lanes past the end repeat the last hit, which keeps the offsets ascending.
+    auto slot = [&](uint32_t first) { return MIN(first + lane_id(), range.end - 1); };
+    uint32_t next_offset = offsets[slot(range.begin)], later_entry = entries[slot(range.begin + WARP)];
+    auto next_hit = source.fetch(first_slot + slot(range.begin), entries[slot(range.begin)]);
     row_finder finder(part, span);
     for (uint32_t first = range.begin; first < range.end && sink.wants_more(); first += WARP) {
-        // Lanes past the end repeat the last hit, which keeps the offsets ascending.
-        uint32_t slot = MIN(first + lane_id(), range.end - 1), entry = entries[slot], offset = offsets[slot];
+        auto hit = next_hit;
+        uint32_t offset = next_offset;
+        next_hit = source.fetch(first_slot + slot(first + WARP), later_entry);
+        next_offset = offsets[slot(first + WARP)];
+        later_entry = entries[slot(first + 2 * WARP)];
         place where;
         typename Source::cursor events = {};
         if (finder.locate(offset, &where) && first + lane_id() < range.end)
-            events = source.open(entry, where);
+            events = source.open(hit, where);
         if (counted)
             warp_add(&part.run.counters->accepted, events.count);
         sink.take(part, where, events);
