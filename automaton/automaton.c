@@ -54,6 +54,7 @@ static void link_entries(automaton *self, string_list entries, uint32_t *order, 
         order[self->distinct_count++] = previous = id;
         self->shortest = self->shortest ? MIN(self->shortest, length) : length;
         self->longest = MAX(self->longest, length);
+        self->longest_chain = MAX(self->longest_chain, links[id].count);
     }
     self->tables[TABLE_TEXT].size = words * sizeof *text;
     self->tables[TABLE_ORDER].size = self->distinct_count * sizeof *order;
@@ -124,13 +125,24 @@ kws_status automaton_init(automaton *self, string_list entries, bool caseless, k
     return status;
 }
 
+// A jump passes as many entries as the lowest set bit of the chain's count says, as in a Fenwick tree.
+static kws_status build_jumps(automaton *self, kws_error *error) {
+    const entry_link *links = automaton_links(self);
+    uint32_t *jumps = table_allocate(self, TABLE_JUMPS, self->entry_count * sizeof *jumps);
+    if (!jumps)
+        return OUT_OF_MEMORY(error);
+    for (uint32_t entry = 0; entry < self->entry_count; entry++) {
+        jumps[entry] = entry;
+        for (uint32_t steps = links[entry].count & -links[entry].count; steps; steps--)
+            jumps[entry] = links[jumps[entry]].shorter;
+    }
+    return KWS_OK;
+}
+
 kws_status automaton_build(automaton *self, table_id id, kws_error *error) {
     static kws_status (*const builders[TABLE_COUNT])(automaton *, kws_error *) = {
-        [TABLE_DFA] = build_dfa,
-        [TABLE_TRIE] = build_trie,
-        [TABLE_LOOKUP] = build_lookup,
-        [TABLE_WORDS] = build_word_filter,
-        [TABLE_FILTER_PLANS] = build_filter_plans,
+        [TABLE_JUMPS] = build_jumps,   [TABLE_DFA] = build_dfa,           [TABLE_TRIE] = build_trie,
+        [TABLE_LOOKUP] = build_lookup, [TABLE_WORDS] = build_word_filter, [TABLE_FILTER_PLANS] = build_filter_plans,
     };
     if (self->tables[id].data)
         return KWS_OK;

@@ -7,6 +7,7 @@
 #include "automaton/base.h"
 
 #define NO_ENTRY UINT32_MAX
+#define LONG_CHAIN 16 // entries, from which it pays not to follow every link
 
 // An entry's place in the output lists. Following `shorter` visits entries by falling length, then falling id.
 typedef struct __attribute__((aligned(16))) entry_link {
@@ -20,6 +21,7 @@ typedef enum table_id {
     TABLE_LINKS,        // an entry_link for each entry
     TABLE_TEXT,         // the entries' bytes, each padded with zeros to whole 64-bit words
     TABLE_ORDER,        // the ids of the entries that can be hits, one for each distinct string, sorted by their bytes
+    TABLE_JUMPS,        // for each entry, one further down its chain, for longest_within_far
     TABLE_DFA,          // states.h: for `ac`
     TABLE_TRIE,         // states.h: for `pfac`
     TABLE_LOOKUP,       // lookup.h: confirms the candidates of `filter`
@@ -52,7 +54,8 @@ typedef struct automaton {
     uint32_t entry_count;
     uint32_t distinct_count;    // the length of TABLE_ORDER; with 0, nothing can match and no engine need run
     uint32_t shortest, longest; // over entries that are not empty
-    uint32_t caseless;          // ASCII capitals match as small letters, which is how TABLE_TEXT holds them
+    uint32_t longest_chain;
+    uint32_t caseless; // ASCII capitals match as small letters, which is how TABLE_TEXT holds them
     uint32_t class_count;
     uint8_t classes[256]; // bytes that no entry holds share a class
     state_shape dfa, trie;
@@ -100,6 +103,16 @@ SHARED uint32_t sorted_entry(const automaton *self, uint32_t place) {
 SHARED uint32_t longest_within(const entry_link *links, uint32_t entry, int64_t room) {
     while (entry != NO_ENTRY && links[entry].length > room)
         entry = links[entry].shorter;
+    return entry;
+}
+
+// The same in few steps, however long the chain. Needs TABLE_JUMPS.
+SHARED uint32_t longest_within_far(const automaton *self, uint32_t entry, int64_t room) {
+    const entry_link *links = automaton_links(self);
+    while (entry != NO_ENTRY && links[entry].length > room) {
+        uint32_t far = ((const uint32_t *)self->tables[TABLE_JUMPS].data)[entry];
+        entry = far != NO_ENTRY && links[far].length > room ? far : links[entry].shorter;
+    }
     return entry;
 }
 

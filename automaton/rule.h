@@ -27,11 +27,11 @@ struct kws_rule {
 };
 
 // On a GPU, many threads note the events of one record at once.
-SHARED void rule_increment(uint32_t *count) {
+SHARED void rule_increase(uint32_t *count, uint32_t more) {
 #ifdef __CUDA_ARCH__
-    atomicAdd(count, 1);
+    atomicAdd(count, more);
 #else
-    ++*count;
+    *count += more;
 #endif
 }
 
@@ -58,16 +58,20 @@ SHARED bool rule_remember(uint32_t *set, uint32_t slots, uint32_t keyword) {
     return false;
 }
 
-// Adds one event to a record's state. The order of events doesn't matter.
-SHARED void rule_note(const kws_rule *rule, uint32_t *state, uint32_t keyword, int32_t label) {
+// Adds events of one keyword to a record's state. The order of events doesn't matter.
+SHARED void rule_note_many(const kws_rule *rule, uint32_t *state, uint32_t keyword, int32_t label, uint32_t events) {
     for (uint32_t i = 0; i < rule->test_count; i++) {
         const rule_test *test = &rule->tests[i];
         uint32_t *count = state + test->word;
         if ((test->label != label && test->label != RULE_ANY_LABEL) || *(volatile uint32_t *)count > test->number)
             continue;
         if (!test->slots || rule_remember(count + 1, test->slots, keyword))
-            rule_increment(count);
+            rule_increase(count, test->slots ? 1 : events);
     }
+}
+
+SHARED void rule_note(const kws_rule *rule, uint32_t *state, uint32_t keyword, int32_t label) {
+    rule_note_many(rule, state, keyword, label, 1);
 }
 
 SHARED bool rule_holds(const kws_rule *rule, const uint32_t *state) {

@@ -62,6 +62,8 @@ static kws_status scan_on_cpu(lane *self, const scan_job *whole, batch part, rel
     }
     batch_job slice;
     TRY(open_batch(self, &slice, whole, part, error));
+    if (events->passed) // by a GPU, which gives every event
+        slice.job.detail = DETAIL_ALL;
     if (whole->kind == JOB_EVENTS)
         return find_on_cpu(self, &slice.job, events, error);
     TRY(cpu_scan(self->cpu, &slice.job, error));

@@ -1,6 +1,7 @@
 // Where the events of a scan of host rows go, in order.
 #pragma once
 
+#include "automaton/job.h"
 #include "host/event_list.h"
 
 // Either `list`, which the CPU engines can append to directly, or `handle`.
@@ -8,6 +9,7 @@ typedef struct event_outlet {
     event_list *list;
     kws_status (*handle)(void *context, const kws_events *events, kws_error *error);
     void *context;
+    event_detail detail; // offsets must be in bytes for any but DETAIL_ALL
 } event_outlet;
 
 #define EVENT_BYTES (sizeof(int64_t) + 3 * sizeof(int32_t))

@@ -66,7 +66,7 @@ kws_status find_runs(kws_scanner *scanner, const kws_rows *rows, const run_drain
     runs->events.count = 0;
     run_merger merger = {
         .rows = rows, .whole_characters = scanner_offsets(scanner) == KWS_OFFSETS_CHARS, .drain = drain, .runs = runs};
-    const event_outlet outlet = {.handle = merge_into_runs, .context = &merger};
+    const event_outlet outlet = {.handle = merge_into_runs, .context = &merger, .detail = DETAIL_LONGEST};
     return scanner_find(scanner, rows, 0, KWS_OFFSETS_BYTES, &outlet, error);
 }
 

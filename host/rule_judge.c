@@ -16,11 +16,10 @@ kws_status rule_judge_start(rule_judge *self, const kws_rule *rule, kws_error *e
     return KWS_OK;
 }
 
-void rule_judge_add(rule_judge *self, const int32_t *keyword_ids, int64_t count) {
+void rule_judge_add(rule_judge *self, int32_t keyword_id, int32_t count) {
     const int32_t *labels = self->rule->dictionary->keywords.label_ids.data;
-    for (int64_t i = 0; i < count; i++)
-        rule_note(self->rule, self->state.data, keyword_ids[i], labels[keyword_ids[i]]);
-    self->has_events |= count > 0;
+    rule_note_many(self->rule, self->state.data, keyword_id, labels[keyword_id], count);
+    self->has_events = true;
 }
 
 bool rule_judge_finish(rule_judge *self) {

@@ -13,8 +13,8 @@ typedef struct rule_judge {
 
 // Readies the judge for its first record. It may be given another rule later, and keeps its memory.
 kws_status rule_judge_start(rule_judge *self, const kws_rule *rule, kws_error *error);
-// Adds events to the current record, in any order and any number of calls.
-void rule_judge_add(rule_judge *self, const int32_t *keyword_ids, int64_t count);
+// Adds one or more events of a keyword to the current record, in any order.
+void rule_judge_add(rule_judge *self, int32_t keyword_id, int32_t count);
 // Whether the rule holds for the current record. The next record starts with no events.
 bool rule_judge_finish(rule_judge *self);
 void rule_judge_free(rule_judge *self);

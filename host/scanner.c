@@ -6,6 +6,7 @@
 #include "automaton/rule.h"
 #include "host/cpu/lines.h"
 #include "host/crew.h"
+#include "host/dictionary.h"
 #include "host/gpu/resident.h"
 #include "host/redact.h"
 
@@ -182,6 +183,10 @@ kws_status scanner_find(kws_scanner *scanner, const kws_rows *rows, int64_t firs
     REQUIRE(!results_on_device(scanner, rows), error, "this call takes only rows in host memory");
     job.first_row = first_row;
     job.offsets = offsets;
+    // A caller that counts characters drops the matches that split one, and so may need more than the longest.
+    bool may_drop =
+        scanner_offsets(scanner) == KWS_OFFSETS_CHARS && scanner->crew.setup.dictionary->matcher.shape.any_broken;
+    job.detail = may_drop ? DETAIL_ALL : outlet->detail;
     return run_job(scanner, &job, outlet, error);
 }
 

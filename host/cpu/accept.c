@@ -41,7 +41,8 @@ void row_cursor_seek(row_cursor *self, int64_t position) {
     seek(self, position);
 }
 
-size_t accept_hits(row_cursor *cursor, const entry_link *links, int64_t base, hit_list found, row_hit *accepted) {
+size_t accept_hits(row_cursor *cursor, const automaton *source, int64_t base, hit_list found, row_hit *accepted) {
+    const entry_link *links = automaton_links(source);
     row_cursor here = *cursor;
     row_hit *next = accepted;
     for (size_t i = 0; i < found.count; i++) {
@@ -50,9 +51,13 @@ size_t accept_hits(row_cursor *cursor, const entry_link *links, int64_t base, hi
         seek(&here, position);
         if (position < here.start)
             continue;
-        uint32_t entry = longest_within(links, found.hits[i].entry, here.end - position);
-        if (entry == NO_ENTRY)
-            continue;
+        uint32_t entry = found.hits[i].entry;
+        if (RARELY(links[entry].length > here.end - position)) {
+            entry = links[entry].count < LONG_CHAIN ? longest_within(links, entry, here.end - position)
+                                                    : longest_within_far(source, entry, here.end - position);
+            if (entry == NO_ENTRY)
+                continue;
+        }
         int32_t start = (int32_t)(position - here.start);
         *next++ = (row_hit){here.row, start, start + (int32_t)links[entry].length, entry, links[entry].count};
     }

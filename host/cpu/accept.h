@@ -23,4 +23,5 @@ typedef struct row_cursor {
 void row_cursor_seek(row_cursor *self, int64_t position);
 
 // Takes hits whose positions count from `base`, and gives how many it has put in `accepted`, which has room for all.
-size_t accept_hits(row_cursor *cursor, const entry_link *links, int64_t base, hit_list found, row_hit *accepted);
+// Needs TABLE_JUMPS if any chain is long.
+size_t accept_hits(row_cursor *cursor, const automaton *source, int64_t base, hit_list found, row_hit *accepted);

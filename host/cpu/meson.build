@@ -20,5 +20,6 @@ library_sources += files(
   'select.c',
   'sink.c',
   'skeletons.c',
+  'tally.c',
   'words.c',
 )

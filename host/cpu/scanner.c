@@ -55,11 +55,13 @@ void cpu_scanner_free(cpu_scanner *self) {
 }
 
 static kws_status pass_on(cpu_scanner *self, row_cursor *cursor, int64_t base, hit_list found, kws_error *error) {
-    const entry_link *links = automaton_links(&self->dictionary->matcher.exact);
+    const automaton *source = &self->dictionary->matcher.exact;
+    if (source->longest_chain >= LONG_CHAIN)
+        TRY(engine_need(self->engine, TABLE_JUMPS, error));
     for (size_t done = 0; done < found.count; done += ACCEPT_BATCH) {
         row_hit accepted[ACCEPT_BATCH];
         hit_list part = {found.hits + done, MIN(found.count - done, ACCEPT_BATCH)};
-        TRY(sink_take(&self->sink, accepted, accept_hits(cursor, links, base, part, accepted), error));
+        TRY(sink_take(&self->sink, accepted, accept_hits(cursor, source, base, part, accepted), error));
     }
     return KWS_OK;
 }

@@ -1,6 +1,5 @@
 #include "host/cpu/sink.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "host/cpu/features.h"
@@ -144,30 +143,61 @@ static void fill_bounded(sink *self, const row_hit *hits, size_t count) {
 
 static kws_status count_keywords(sink *self, const row_hit *hits, size_t count, kws_error *error) {
     for (size_t i = 0; i < count; i++) {
-        uint32_t entry = hits[i].entry;
-        if (hits[i].count == 1) {
-            self->job->counts[entry]++;
-            continue;
-        }
-        if (!self->chain_counts && !(self->chain_counts = calloc(self->chains->entry_count, sizeof(int64_t))))
-            return OUT_OF_MEMORY(error);
-        if (!self->chain_counts[entry])
-            TRY(buffer_append(&self->counted_chains, &entry, sizeof entry, error));
-        self->chain_counts[entry]++;
+        if (hits[i].count == 1)
+            self->job->counts[hits[i].entry]++;
+        else
+            TRY(tally_add(&self->tally, self->chains, hits[i].entry, error));
     }
     return KWS_OK;
 }
 
-// Adds each counted chain to `counts`, unless that is NULL, and forgets it.
-static void spread_chain_counts(sink *self, int64_t *counts) {
-    const uint32_t *firsts = self->counted_chains.data;
-    for (size_t i = 0; i < self->counted_chains.size / sizeof *firsts; i++) {
-        const entry_link *links = automaton_links(self->chains);
-        for (uint32_t entry = firsts[i]; counts && entry != NO_ENTRY; entry = links[entry].shorter)
-            counts[entry] += self->chain_counts[firsts[i]];
-        self->chain_counts[firsts[i]] = 0;
+static kws_status list_longest(sink *self, const row_hit *hits, size_t count, kws_error *error) {
+    const entry_link *links = automaton_links(self->chains);
+    row_hit longest[CHAIN_BATCH];
+    for (size_t done = 0, size; done < count; done += size) {
+        size = MIN(count - done, CHAIN_BATCH);
+        for (size_t i = 0; i < size; i++) {
+            row_hit next = hits[done + i];
+            for (; next.count > 1 && links[links[next.entry].shorter].length == links[next.entry].length; next.count--)
+                next.entry = links[next.entry].shorter;
+            next.count = 1;
+            longest[i] = next;
+        }
+        TRY(list_events(self, longest, size, error));
     }
-    self->counted_chains.size = 0;
+    return KWS_OK;
+}
+
+static kws_status list_tally(sink *self, kws_error *error) {
+    row_hit counted[CHAIN_BATCH];
+    size_t size = 0;
+    for (entry_count taken; tally_take(&self->tally, self->chains, &taken);) {
+        counted[size++] = (row_hit){self->tallied_row, COUNTED_EVENTS, (int32_t)taken.count, taken.entry, 1};
+        if (size == CHAIN_BATCH) {
+            TRY(list_events(self, counted, size, error));
+            size = 0;
+        }
+    }
+    return list_events(self, counted, size, error);
+}
+
+// Long chains are tallied until their row ends. Other hits are listed as they are.
+static kws_status list_counts(sink *self, const row_hit *hits, size_t count, kws_error *error) {
+    size_t listed = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (self->tally.entries.size && hits[i].row != self->tallied_row) {
+            TRY(list_events(self, hits + listed, i - listed, error));
+            TRY(list_tally(self, error));
+            listed = i;
+        }
+        if (hits[i].count < LONG_CHAIN)
+            continue;
+        TRY(list_events(self, hits + listed, i - listed, error));
+        TRY(tally_add(&self->tally, self->chains, hits[i].entry, error));
+        self->tallied_row = hits[i].row;
+        listed = i + 1;
+    }
+    return list_events(self, hits + listed, count - listed, error);
 }
 
 // Every row starts with the verdict on a row that has no events.
@@ -180,25 +210,29 @@ static kws_status open_verdicts(sink *self, kws_error *error) {
 }
 
 static void give_verdict(sink *self) {
+    for (entry_count taken; tally_take(&self->tally, self->chains, &taken);)
+        rule_judge_add(&self->judge, (int32_t)taken.entry, (int32_t)taken.count);
     if (self->judge.has_events && rule_judge_finish(&self->judge) != self->judge.holds_when_empty)
-        self->job->bits[self->judged_row >> 3] ^= (uint8_t)(1U << (self->judged_row & 7));
+        self->job->bits[self->tallied_row >> 3] ^= (uint8_t)(1U << (self->tallied_row & 7));
 }
 
-static void judge_hits(sink *self, const row_hit *hits, size_t count) {
+static kws_status judge_hits(sink *self, const row_hit *hits, size_t count, kws_error *error) {
     for (size_t i = 0; i < count; i++) {
-        if (hits[i].row != self->judged_row)
+        if (hits[i].row != self->tallied_row)
             give_verdict(self);
-        self->judged_row = hits[i].row;
-        for (uint32_t entry = hits[i].entry, left = hits[i].count; left; left--) {
-            rule_judge_add(&self->judge, &(int32_t){(int32_t)entry}, 1);
-            entry = automaton_links(self->chains)[entry].shorter;
-        }
+        self->tallied_row = hits[i].row;
+        if (hits[i].count == 1)
+            rule_judge_add(&self->judge, (int32_t)hits[i].entry, 1);
+        else
+            TRY(tally_add(&self->tally, self->chains, hits[i].entry, error));
     }
+    return KWS_OK;
 }
 
 kws_status sink_open(sink *self, const scan_job *job, const automaton *chains, event_outlet outlet, kws_stats *stats,
                      kws_error *error) {
-    spread_chain_counts(self, NULL); // those of a job that failed
+    if (self->tally.entries.size) // a job has failed
+        tally_free(&self->tally);
     self->job = job;
     self->chains = chains;
     self->outlet = outlet;
@@ -230,6 +264,8 @@ kws_status sink_take(sink *self, const row_hit *hits, size_t count, kws_error *e
     self->stats->accepted += events;
     switch (job->kind) {
     case JOB_EVENTS:
+        if (self->outlet.list && job->detail != DETAIL_ALL)
+            return (job->detail == DETAIL_LONGEST ? list_longest : list_counts)(self, hits, count, error);
         if (self->outlet.list)
             return list_events(self, hits, count, error);
         write_events(self, hits, count, job->room, before, self->total);
@@ -239,8 +275,8 @@ kws_status sink_take(sink *self, const row_hit *hits, size_t count, kws_error *e
         break;
     case JOB_CONTAINS:
         if (job->rule)
-            judge_hits(self, hits, count);
-        for (size_t i = 0; i < count && !job->rule; i++)
+            return judge_hits(self, hits, count, error);
+        for (size_t i = 0; i < count; i++)
             job->bits[hits[i].row >> 3] |= (uint8_t)(1U << (hits[i].row & 7));
         break;
     case JOB_COUNT_BY_ROW:
@@ -256,8 +292,10 @@ kws_status sink_take(sink *self, const row_hit *hits, size_t count, kws_error *e
 kws_status sink_close(sink *self, kws_error *error) {
     if (self->job->rule && self->job->rows.count)
         give_verdict(self);
-    if (self->job->kind == JOB_COUNT_BY_KEYWORD)
-        spread_chain_counts(self, self->job->counts);
+    if (self->job->kind == JOB_EVENTS)
+        TRY(list_tally(self, error));
+    for (entry_count taken; tally_take(&self->tally, self->chains, &taken);)
+        self->job->counts[taken.entry] += taken.count;
     if (self->job->kind == JOB_EVENTS && !self->outlet.list)
         *self->job->total = self->total;
     return self->outlet.receive ? hand_out(self, error) : KWS_OK;
@@ -265,7 +303,6 @@ kws_status sink_close(sink *self, kws_error *error) {
 
 void sink_free(sink *self) {
     rule_judge_free(&self->judge);
-    free(self->chain_counts);
-    buffer_free(&self->counted_chains);
+    tally_free(&self->tally);
     *self = (sink){0};
 }

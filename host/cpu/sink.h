@@ -5,6 +5,7 @@
 #include "automaton/job.h"
 #include "host/cpu/accept.h"
 #include "host/cpu/characters.h"
+#include "host/cpu/tally.h"
 #include "host/event_list.h"
 #include "host/rule_judge.h"
 
@@ -24,12 +25,10 @@ typedef struct sink {
     character_cursor characters;
     int64_t total; // the job's events so far
 
-    // JOB_COUNT_BY_KEYWORD counts a chain under its first entry, and walks it only once, at the end of the job.
-    int64_t *chain_counts; // by entry; all zero between jobs
-    buffer counted_chains; // the entries whose count is not zero
+    chain_tally tally;   // of the whole job for JOB_COUNT_BY_KEYWORD, and otherwise of one row
+    int64_t tallied_row; // whose events the tally and the judge have, if they have any
 
     rule_judge judge;
-    int64_t judged_row; // whose events the judge has, if it has any
 } sink;
 
 // Clears the job's outputs. `chains` has the links that hits of several entries follow.

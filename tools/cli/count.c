@@ -114,7 +114,6 @@ static kws_status add_to_shares(void *context, const kws_events *events, kws_err
     counter *self = context;
     const session *run = self->session;
     bool by_label = run->options->by == BY_LABEL;
-    self->chunk->tally->events += events->count;
     for (int64_t i = 0; i < events->count; i++) {
         int32_t group = events->keyword_id[i];
         if (by_label)
@@ -125,7 +124,8 @@ static kws_status add_to_shares(void *context, const kws_events *events, kws_err
         }
         group_share *share = (group_share *)self->shares.data + self->places[group] - 1;
         find_record(&self->finder, self->chunk->records, events->row[i]);
-        share->events++;
+        self->chunk->tally->events += event_weight(events, i);
+        share->events += event_weight(events, i);
         share->records += share->rows_end != self->finder.rows_end;
         share->rows_end = self->finder.rows_end;
     }
@@ -140,7 +140,7 @@ static kws_status count_groups(const session *run, record_chunk *chunk, kws_erro
     self->session = run;
     self->chunk = chunk;
     self->finder = (record_finder){0};
-    const event_outlet outlet = {.handle = add_to_shares, .context = self};
+    const event_outlet outlet = {.handle = add_to_shares, .context = self, .detail = DETAIL_COUNTS};
     kws_status status = scanner_find(chunk->scanner, &chunk->records->rows, 0, KWS_OFFSETS_BYTES, &outlet, error);
     if (status == KWS_OK && run->options->out_dir) // then the totals are those of one input
         status = chunk_take_turn(chunk, error);

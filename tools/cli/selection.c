@@ -52,13 +52,12 @@ static void give_verdict(trial *self) {
 static kws_status hear_events(void *context, const kws_events *events, kws_error *error) {
     (void)error;
     trial *self = context;
-    for (int64_t first = 0, end; first < events->count; first = end) {
-        if (events->row[first] >= self->finder.rows_end)
+    for (int64_t i = 0; i < events->count; i++) {
+        if (events->row[i] >= self->finder.rows_end) {
             give_verdict(self);
-        find_record(&self->finder, self->records, events->row[first]);
-        for (end = first; end < events->count && events->row[end] < self->finder.rows_end;)
-            end++;
-        rule_judge_add(&self->selection->judge, events->keyword_id + first, end - first);
+            find_record(&self->finder, self->records, events->row[i]);
+        }
+        rule_judge_add(&self->selection->judge, events->keyword_id[i], event_weight(events, i));
     }
     return KWS_OK;
 }
@@ -68,7 +67,7 @@ static kws_status select_by_events(selection *self, const record_chunk *chunk, c
     TRY(rule_judge_start(&self->judge, rule, error));
     TRY(fill_bits(&self->words, self->records, self->judge.holds_when_empty, error));
     trial state = {.selection = self, .records = chunk->records};
-    const event_outlet outlet = {.handle = hear_events, .context = &state};
+    const event_outlet outlet = {.handle = hear_events, .context = &state, .detail = DETAIL_COUNTS};
     TRY(scanner_find(chunk->scanner, &chunk->records->rows, 0, KWS_OFFSETS_BYTES, &outlet, error));
     give_verdict(&state);
     return KWS_OK;
