@@ -6,7 +6,9 @@
 enum {
     MOST_GROWING = 48,
     DEEPEST_GROWTH = 16,
-    FUEL = 200000 // nodes that are grown through; past that, the first factors found will do
+    LONGEST_LITERAL = 12,
+    SPARE_ROUNDS = 6, // of a repeat, beyond those that it needs, that a factor grows through; a literal takes half
+    FUEL = 200000     // nodes that are grown through; past that, the first factors found will do
 };
 
 #define RARE_ENOUGH 2e-7F // a factor this rare grows only if that costs nothing
@@ -81,7 +83,6 @@ static bool add_all(growing *set, const growing *added) {
 static void append_item(factor *self, uint32_t item, float chance) {
     self->items[self->length++] = item;
     self->chance *= chance;
-    self->closed = self->length == LONGEST_FACTOR;
 }
 
 static void grow_by_set(const finder *self, growing *set, uint32_t id) {
@@ -90,7 +91,7 @@ static void grow_by_set(const finder *self, growing *set, uint32_t id) {
             continue;
         const char_shape *before = each->length ? &self->shapes[each->items[each->length - 1]] : NULL;
         append_item(each, id, chance_after(&self->shapes[id], before));
-        each->closed |= each->chance < RARE_ENOUGH;
+        each->closed = each->length == LONGEST_FACTOR || each->chance < RARE_ENOUGH;
     }
 }
 
@@ -107,6 +108,7 @@ static void grow_by_members(const finder *self, growing *set, const char_shape *
             code |= self->kind == FACTORS_CASELESS && code >= 'A' && code <= 'Z' ? 0x20 : 0;
             factor longer = *each;
             append_item(&longer, code, code >= 0x80 && shape->members[0] < 0x80 ? 0.001F : code_chance(code));
+            longer.closed = longer.length == LONGEST_LITERAL;
             fits = add_factor(&grown, &longer);
         }
     }
@@ -145,7 +147,9 @@ static void grow_by_rounds(finder *self, growing *set, const syntax_node *child,
     copy_growing(&longer, set);
     for (uint32_t round = least; round < most && any_open(&longer); round++) {
         grow(self, &longer, child);
-        if (round - least > LONGEST_FACTOR || !add_all(&all, &longer)) {
+        if (round + 1 < most && round - least + 1 == SPARE_ROUNDS / (self->kind == FACTORS_OF_SETS ? 1U : 2U))
+            close_all(&longer);
+        if (!add_all(&all, &longer)) {
             close_all(set);
             return;
         }

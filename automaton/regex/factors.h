@@ -5,7 +5,7 @@
 #include "automaton/regex/syntax.h"
 
 enum {
-    LONGEST_FACTOR = 12,
+    LONGEST_FACTOR = 24,
     LONGEST_FACTOR_BYTES = 4 * LONGEST_FACTOR
 };
 
@@ -26,8 +26,3 @@ typedef enum factor_kind {
 // each of the tree's sets. A literal factor can be empty, with a chance of 1.
 kws_status find_factors(const syntax_tree *tree, const char_shape *shapes, factor_kind kind, buffer *factors,
                         float *chance, kws_error *error);
-
-// The chance that a set follows the one before it, which is NULL at a factor's start.
-static inline float chance_after(const char_shape *shape, const char_shape *before) {
-    return shape == before && shape->member_count > 3 ? MAX(shape->chance, 0.4F) : shape->chance; // runs are common
-}

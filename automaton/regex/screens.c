@@ -5,15 +5,25 @@
 #include "automaton/regex/subsets.h"
 
 enum {
-    MOST_SCREEN_STATES = 4096,
-    GOOD_LENGTH = 6 // factors are cut to this before their expressions are split between screens
+    MOST_SCREEN_STATES = 8192,
+    SPARE_STATES = 16,
+    LAST_GOOD_CUT = 2 // rather than cut factors further, their expressions are split between screens
 };
+
+// Shorter factors make a smaller screen, which lets more through.
+typedef struct cut {
+    uint32_t length;
+    float chance;
+} cut;
+
+static const cut cuts[] = {{LONGEST_FACTOR, 1e-7F}, {20, 3e-6F}, {12, 3e-5F}, {8, 1e-4F}, {4, 1e-3F}, {1, 0}};
 
 #define HARDLY_A_TEST 0.9F // the chance of a set that is not worth having at a factor's end
 
 typedef struct workshop {
     factor_list list;
-    uint32_t longest; // factors are cut to this
+    cut limits;
+    uint32_t most_states;
     buffer byte_sets; // the distinct ones; until they have class lists, steps name them
     uint32_t classes[256];
     uint32_t halo;
@@ -22,17 +32,18 @@ typedef struct workshop {
     kws_error *error;
 } workshop;
 
-// The rarest part of a factor that has at most `longest` items.
-static factor cut_factor(const factor *whole, const char_shape *shapes, uint32_t longest) {
-    factor best = {.length = MIN(whole->length, longest), .chance = 2};
-    for (uint32_t first = 0; first + best.length <= whole->length; first++) {
+// The shortest part of a factor that is within the cut's chance, or else the rarest that is within its length.
+static factor cut_factor(const factor *whole, const char_shape *shapes, cut limits) {
+    factor best = {.chance = 2};
+    for (uint32_t first = 0; first < whole->length; first++) {
         const uint32_t *items = whole->items + first;
+        uint32_t length = 0;
         float chance = 1;
-        for (uint32_t i = 0; i < best.length; i++)
-            chance *= chance_after(&shapes[items[i]], i ? &shapes[items[i - 1]] : NULL);
-        if (chance < best.chance) {
-            memcpy(best.items, items, best.length * sizeof *items);
-            best.chance = chance;
+        for (; length < MIN(whole->length - first, limits.length) && chance > limits.chance; length++)
+            chance *= chance_after(&shapes[items[length]], length ? &shapes[items[length - 1]] : NULL);
+        if (MAX(chance, best.chance) <= limits.chance ? length < best.length : chance < best.chance) {
+            best = (factor){.length = length, .chance = chance};
+            memcpy(best.items, items, length * sizeof *items);
         }
     }
     while (best.length > 1 && shapes[best.items[best.length - 1]].chance > HARDLY_A_TEST)
@@ -82,9 +93,9 @@ static kws_status add_factors(workshop *self) {
         const owned_factor *each = &self->list.factors[i];
         if (!i || each->expression != each[-1].expression)
             TRY(nfa_add(&self->steps, (nfa_step){STEP_ACCEPT, 0, each->expression, 0}, &accept, self->error));
-        factor cut = cut_factor(&each->own, self->list.shapes, self->longest);
+        factor part = cut_factor(&each->own, self->list.shapes, self->limits);
         uint32_t first = accept, *start = &self->steps.start;
-        TRY(add_factor(self, &cut, &first));
+        TRY(add_factor(self, &part, &first));
         TRY(nfa_add(&self->steps, (nfa_step){STEP_SPLIT, first, i ? *start : first, 0}, start, self->error));
     }
     return KWS_OK;
@@ -158,13 +169,15 @@ static kws_status write_screen(const workshop *self, buffer *screens, buffer *wo
 static kws_status build(workshop *self, buffer *screens, buffer *words) {
     TRY(add_factors(self));
     TRY(find_classes(self));
-    TRY(determinize(&self->steps, (dfa_plan){&(uint32_t){0}, 1, true, MOST_SCREEN_STATES, UINT32_MAX}, &self->dfa,
+    TRY(determinize(&self->steps, (dfa_plan){&(uint32_t){0}, 1, true, self->most_states, UINT32_MAX}, &self->dfa,
                     self->error));
-    return write_screen(self, screens, words);
+    return screens ? write_screen(self, screens, words) : KWS_OK;
 }
 
-static kws_status try_screen(factor_list list, uint32_t longest, buffer *screens, buffer *words, kws_error *error) {
-    workshop self = {.list = list, .longest = longest, .error = error};
+// With no `screens`, it only learns whether the screen would fit.
+static kws_status try_screen(factor_list list, cut limits, uint32_t most_states, buffer *screens, buffer *words,
+                             kws_error *error) {
+    workshop self = {.list = list, .limits = limits, .most_states = most_states, .error = error};
     kws_status status = build(&self, screens, words);
     buffer_free(&self.byte_sets);
     nfa_free(&self.steps);
@@ -182,19 +195,75 @@ static size_t middle_of(factor_list list) {
     return low ? low : high;
 }
 
-static kws_status build_from(factor_list list, uint32_t longest, buffer *screens, buffer *words, kws_error *error) {
-    kws_status status = try_screen(list, longest, screens, words, error);
+static kws_status build_from(factor_list list, size_t level, buffer *screens, buffer *words, kws_error *error) {
+    kws_status status = try_screen(list, cuts[level], MOST_SCREEN_STATES, screens, words, error);
     if (status != KWS_ERROR_LIMIT)
         return status;
     size_t middle = middle_of(list);
-    if (longest > GOOD_LENGTH || middle == list.count)
-        return longest > 1 ? build_from(list, longest * 3 / 4, screens, words, error)
-                           : FAIL(error, KWS_ERROR_LIMIT, "a regular expression has too many alternatives");
-    TRY(build_from((factor_list){list.factors, middle, list.shapes}, longest, screens, words, error));
-    return build_from((factor_list){list.factors + middle, list.count - middle, list.shapes}, longest, screens, words,
-                      error);
+    if (level >= LAST_GOOD_CUT && middle < list.count) {
+        TRY(build_from((factor_list){list.factors, middle, list.shapes}, level, screens, words, error));
+        list = (factor_list){list.factors + middle, list.count - middle, list.shapes};
+    } else if (++level == COUNT_OF(cuts)) {
+        return FAIL(error, KWS_ERROR_LIMIT, "a regular expression has too many alternatives");
+    }
+    return build_from(list, level, screens, words, error);
+}
+
+// Takes an item off the start of each factor, or off the end of the longest, and gives the sum of their chances.
+static float trim_factors(factor_list list, bool at_start) {
+    uint32_t longest = 0;
+    float chance = 0;
+    for (size_t i = 0; i < list.count; i++)
+        longest = MAX(longest, list.factors[i].own.length);
+    for (size_t i = 0; i < list.count; i++) {
+        factor *each = &list.factors[i].own;
+        if (each->length > 1 && (at_start || each->length == longest))
+            memmove(each->items, each->items + at_start, --each->length * sizeof *each->items);
+        chance += cut_factor(each, list.shapes, cuts[0]).chance;
+    }
+    return chance;
+}
+
+// Trims until a screen of these factors alone has few more states than they have bytes.
+static kws_status trim_to_fit(factor_list list, bool at_start, float *chance, kws_error *error) {
+    uint32_t states = SPARE_STATES;
+    for (const owned_factor *each = list.factors; each < list.factors + list.count; each++) {
+        for (uint32_t i = 0; i < each->own.length; i++) {
+            uint32_t size = list.shapes[each->own.items[i]].size;
+            states += size ? size : 3;
+        }
+    }
+    for (int round = 0; round < LONGEST_FACTOR; round++) {
+        kws_status status = try_screen(list, cuts[0], MIN(states, MOST_SCREEN_STATES), NULL, NULL, error);
+        if (status != KWS_ERROR_LIMIT)
+            return status;
+        *chance = trim_factors(list, at_start);
+    }
+    return KWS_OK;
+}
+
+// A factor that can overlap itself in many ways, such as 4[0-9]{15}, would crowd all others out of a screen. So it is
+// trimmed, at the end at which it loses less. `other` is scratch.
+static kws_status tame_factors(factor_list list, buffer *other, kws_error *error) {
+    float from_end = 0, from_start = 0;
+    other->size = 0;
+    TRY(buffer_append(other, list.factors, list.count * sizeof *list.factors, error));
+    TRY(trim_to_fit(list, false, &from_end, error));
+    if (from_end > 0)
+        TRY(trim_to_fit((factor_list){other->data, list.count, list.shapes}, true, &from_start, error));
+    if (from_start < from_end)
+        memcpy(list.factors, other->data, other->size);
+    return KWS_OK;
 }
 
 kws_status build_screens(factor_list list, buffer *screens, buffer *words, kws_error *error) {
-    return list.count ? build_from(list, LONGEST_FACTOR, screens, words, error) : KWS_OK;
+    buffer scratch = {0};
+    kws_status status = KWS_OK;
+    for (size_t first = 0, end = 0; first < list.count && status == KWS_OK; first = end) {
+        while (end < list.count && list.factors[end].expression == list.factors[first].expression)
+            end++;
+        status = tame_factors((factor_list){list.factors + first, end - first, list.shapes}, &scratch, error);
+    }
+    buffer_free(&scratch);
+    return status == KWS_OK && list.count ? build_from(list, 0, screens, words, error) : status;
 }

@@ -11,12 +11,13 @@ typedef struct owned_factor {
 } owned_factor;
 
 typedef struct factor_list {
-    const owned_factor *factors; // in order of expression
+    owned_factor *factors; // in order of expression
     size_t count;
     const char_shape *shapes;
 } factor_list;
 
-// Appends as few regex_screen to `screens` as their size allows, and their tables to `words`.
+// Appends as few regex_screen to `screens` as their size allows, and their tables to `words`. It may shorten
+// the factors.
 kws_status build_screens(factor_list list, buffer *screens, buffer *words, kws_error *error);
 
 enum {

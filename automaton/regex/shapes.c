@@ -28,6 +28,20 @@ float bytes_chance(const byte_set *bytes) {
     return MIN(MAX(ascii, others), 1);
 }
 
+// Digits, or what joins them in dates, times and versions.
+static bool is_numeric(const char_shape *shape) {
+    const uint64_t digits = 0x3ffULL << '0', joiners = 0xfULL << ',' | 1ULL << ':';
+    return shape->bytes[0].bits[0] & (shape->member_count <= FEW_MEMBERS ? digits | joiners : digits);
+}
+
+// Runs of one class are common, and so are numbers.
+float chance_after(const char_shape *shape, const char_shape *before) {
+    bool is_class = shape->member_count > 3;
+    if (before && is_numeric(shape) && is_numeric(before) && (is_class || before->member_count > 3))
+        return MAX(shape->chance, is_class ? 0.6F : 0.15F);
+    return shape == before && is_class ? MAX(shape->chance, 0.6F) : shape->chance;
+}
+
 static void add_member(char_shape *shape, uint32_t code) {
     uint32_t bytes, size = code_bytes(code, &bytes);
     for (uint32_t i = 0; i < size; i++)
