@@ -14,7 +14,8 @@ bool can_run(const settings *asked, const list_recipe *recipe, int runner, venue
         return job == BENCH_FIND;
     bool shares_tables = runner_peer(runner - 1) && runner_peer(runner - 1)->compile == other->compile &&
                          has_bit(asked->runners, runner - 1);
-    return !recipe->options && !recipe->match && (job == BENCH_FIND || (job == JOB_COMPILE && !shares_tables));
+    return !recipe->options && !recipe->match && !recipe->expressions &&
+           (job == BENCH_FIND || (job == JOB_COMPILE && !shares_tables));
 }
 
 kws_scanner_options scanner_options(const settings *asked, venue where, int runner) {

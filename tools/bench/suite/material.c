@@ -96,7 +96,8 @@ static kws_status add_keywords(const list_recipe *recipe, buffer *scratch, sampl
         write_letters(scratch->data, recipe->add_random, &(dice){{4, 5, 6}});
         TRY(sample_add(keywords, scratch->data, recipe->add_random, error));
     }
-    return sample_count(keywords) ? KWS_OK : FAIL(error, KWS_ERROR_ARGUMENT, "there are no keywords");
+    return sample_count(keywords) || recipe->expressions ? KWS_OK
+                                                         : FAIL(error, KWS_ERROR_ARGUMENT, "there are no keywords");
 }
 
 kws_status make_keywords(const list_recipe *recipe, sample *keywords, kws_error *error) {
@@ -114,6 +115,23 @@ static kws_status parse_match(const char *name, kws_match *match, kws_error *err
     return FAIL(error, KWS_ERROR_ARGUMENT, "match is all, leftmost-longest or leftmost-first, not '%s'", name);
 }
 
+static kws_status add_all(kws_builder *builder, const sample *keywords, uint32_t options, kws_error *error) {
+    for (int64_t i = 0, size; i < sample_count(keywords); i++) {
+        const char *keyword = sample_at(keywords, i, &size);
+        TRY(kws_builder_add(builder, keyword, size, NULL, options, error));
+    }
+    return KWS_OK;
+}
+
+static kws_status add_expressions(kws_builder *builder, const char *file, uint32_t options, kws_error *error) {
+    sample expressions = {0};
+    kws_status status = make_keywords(&(list_recipe){.file = file}, &expressions, error);
+    if (status == KWS_OK)
+        status = add_all(builder, &expressions, options | KWS_REGEX, error);
+    sample_free(&expressions);
+    return status;
+}
+
 kws_status make_dictionary(const list_recipe *recipe, const sample *keywords, kws_dictionary **made, kws_error *error) {
     uint32_t options = 0;
     kws_match match;
@@ -122,11 +140,9 @@ kws_status make_dictionary(const list_recipe *recipe, const sample *keywords, kw
     TRY(parse_match(recipe->match, &match, error));
     kws_builder *builder;
     TRY(kws_builder_new(&builder, error));
-    kws_status status = KWS_OK;
-    for (int64_t i = 0, size; i < sample_count(keywords) && status == KWS_OK; i++) {
-        const char *keyword = sample_at(keywords, i, &size);
-        status = kws_builder_add(builder, keyword, size, NULL, options, error);
-    }
+    kws_status status = add_all(builder, keywords, options, error);
+    if (status == KWS_OK && recipe->expressions)
+        status = add_expressions(builder, recipe->expressions, options, error);
     if (status == KWS_OK)
         status = kws_builder_compile(builder, match, made, error);
     kws_builder_free(builder);

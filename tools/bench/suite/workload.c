@@ -17,6 +17,7 @@ static const field fields[] = {
     {"options", offsetof(workload, list.options), false},
     {"match", offsetof(workload, list.match), false},
     {"add", offsetof(workload, list.add), false},
+    {"expressions", offsetof(workload, list.expressions), false},
     {"keywords", offsetof(workload, list.keywords), true},
     {"domains", offsetof(workload, list.domains), true},
     {"add-random", offsetof(workload, list.add_random), true},
@@ -98,6 +99,18 @@ static kws_status locate(catalog *self, const char *folder, const char **file, k
     return keep(self, path, error);
 }
 
+// A file of expressions is named by its path, or by its stem in a folder beside the file of workloads.
+static kws_status locate_expressions(catalog *self, const char **file, kws_error *error) {
+    if (strchr(*file, '/'))
+        return KWS_OK;
+    const char *beside = self->definitions ? self->definitions : "", *slash = strrchr(beside, '/');
+    char *path;
+    if (asprintf(&path, "%.*sexpressions/%s.txt", slash ? (int)(slash + 1 - beside) : 0, beside, *file) < 0)
+        return OUT_OF_MEMORY(error);
+    *file = path;
+    return keep(self, path, error);
+}
+
 static kws_status set_field(catalog *self, workload *made, const char *key, const char *value, kws_error *error) {
     if (!strcmp(key, "rows") && !strcmp(value, "whole")) {
         made->row_bytes = WHOLE_TEXT;
@@ -105,6 +118,8 @@ static kws_status set_field(catalog *self, workload *made, const char *key, cons
     }
     if (!strcmp(key, "list") || !strcmp(key, "text"))
         TRY(locate(self, strcmp(key, "text") ? "lists" : "text", &value, error));
+    if (!strcmp(key, "expressions"))
+        TRY(locate_expressions(self, &value, error));
     for (const field *next = fields; next < fields + COUNT_OF(fields); next++) {
         if (strcmp(next->key, key) != 0)
             continue;
@@ -170,6 +185,7 @@ static kws_status define(catalog *self, char *line, bool chosen, kws_error *erro
 
 kws_status catalog_read(catalog *self, const char *path, kws_error *error) {
     char *text, *lines;
+    self->definitions = path;
     TRY(read_and_keep(self, path, &text, error));
     for (char *line = strtok_r(text, "\r\n", &lines); line; line = strtok_r(NULL, "\r\n", &lines))
         TRY(define(self, line, false, error));
@@ -203,6 +219,6 @@ static bool same_text(const char *a, const char *b) {
 
 bool same_list(const list_recipe *a, const list_recipe *b) {
     return same_text(a->file, b->file) && same_text(a->options, b->options) && same_text(a->match, b->match) &&
-           same_text(a->add, b->add) && a->keywords == b->keywords && a->domains == b->domains &&
-           a->add_random == b->add_random;
+           same_text(a->add, b->add) && same_text(a->expressions, b->expressions) && a->keywords == b->keywords &&
+           a->domains == b->domains && a->add_random == b->add_random;
 }

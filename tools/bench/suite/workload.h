@@ -7,7 +7,7 @@
 
 // The fields that decide the dictionary. Strings are NULL, and numbers 0, where they are not given.
 typedef struct list_recipe {
-    const char *file, *options, *match, *add;
+    const char *file, *options, *match, *add, *expressions;
     int64_t keywords, domains, add_random;
 } list_recipe;
 
@@ -25,6 +25,7 @@ typedef struct workload {
 // All zeros, with `corpus` set, is an empty catalog.
 typedef struct catalog {
     const char *corpus;
+    const char *definitions; // the path of the file of workloads, if there is one
     buffer workloads;
     buffer strings; // the allocations that the workloads point into
 } catalog;
