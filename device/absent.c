@@ -55,7 +55,8 @@ uint32_t gpu_tables_needed(const automaton *source, kws_engine engine) {
     return 0;
 }
 
-kws_status gpu_matcher_new(const matcher *source, kws_engine engine, gpu_matcher **made, kws_error *error) {
+kws_status gpu_matcher_new(const matcher *source, const regex_set *regex, kws_engine engine, gpu_matcher **made,
+                           kws_error *error) {
     return absent(error);
 }
 

@@ -13,8 +13,8 @@ struct hit_context {
     const int64_t *allowed_ends; // or NULL
 
     hit_context(const gpu_matcher *tables, const slice &part, const option_memory &memory, const scan_job &job)
-        : scope{tables->resident, part.run.spans.text, job.offsets == KWS_OFFSETS_CHARS, memory.marks,
-                memory.first_marked},
+        : scope{tables->resident, part.run.spans.text, job.offsets == KWS_OFFSETS_CHARS,
+                memory.marks,     memory.first_marked, memory.found},
           origin(part.run.spans.origin), span_shift(__builtin_ctz(part.run.spans.span_bytes)), words(memory.words),
           allowed_ends(memory.allowed_ends) {
     }

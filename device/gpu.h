@@ -2,8 +2,7 @@
 // Each works on the calling thread's current device: see gpu_enter in runtime.h.
 #pragma once
 
-#include "automaton/job.h"
-#include "automaton/matcher.h"
+#include "automaton/regex/regex.h"
 
 // A matcher's tables on one GPU, for one engine, shared by any number of scanners.
 typedef struct gpu_matcher gpu_matcher;
@@ -14,7 +13,9 @@ BEGIN_C
 
 // The tables of `source` that must be built before it is uploaded for `engine`, as bits by table_id.
 uint32_t gpu_tables_needed(const automaton *source, kws_engine engine);
-kws_status gpu_matcher_new(const matcher *source, kws_engine engine, gpu_matcher **made, kws_error *error);
+// `regex` must outlive it, and the tables of its literals must be built too.
+kws_status gpu_matcher_new(const matcher *source, const regex_set *regex, kws_engine engine, gpu_matcher **made,
+                           kws_error *error);
 void gpu_matcher_free(gpu_matcher *self);
 
 // Takes `stream`, `count_work` and `batch_bytes` from the options.

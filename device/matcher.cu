@@ -42,7 +42,8 @@ static kws_status copy_matcher(gpu_matcher *self, const matcher *source, const b
     return gpu_stream_wait(cudaStreamPerThread, error);
 }
 
-kws_status gpu_matcher_new(const matcher *source, kws_engine engine, gpu_matcher **made, kws_error *error) {
+kws_status gpu_matcher_new(const matcher *source, const regex_set *regex, kws_engine engine, gpu_matcher **made,
+                           kws_error *error) {
     gpu_matcher *self = *made = (gpu_matcher *)calloc(1, sizeof *self);
     if (!self)
         return OUT_OF_MEMORY(error);
@@ -53,6 +54,8 @@ kws_status gpu_matcher_new(const matcher *source, kws_engine engine, gpu_matcher
     if (status == KWS_OK)
         status = copy_matcher(self, source, steps, error);
     buffer_free(&steps);
+    if (status == KWS_OK && regex->tables.count)
+        status = gpu_regex_upload(&self->regex, regex, matcher_unicode(&self->own), engine, error);
     if (status != KWS_OK) {
         gpu_matcher_free(self);
         *made = NULL;
@@ -64,6 +67,7 @@ void gpu_matcher_free(gpu_matcher *self) {
     if (!self)
         return;
     gpu_release(&self->exact.memory);
+    gpu_regex_free(&self->regex);
     gpu_release(&self->memory);
     free(self);
 }

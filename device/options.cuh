@@ -2,11 +2,13 @@
 #pragma once
 
 #include "automaton/matcher.h"
+#include "device/regex.cuh"
 #include "device/sinks.cuh"
 
 struct gpu_matcher {
     matcher own; // with the card's pointers
     gpu_automaton exact;
+    gpu_regex regex;
     const matcher *resident;        // the card's copy of `own`
     const uint32_t *skeleton_steps; // see steps.cuh
     gpu_buffer memory;
@@ -26,6 +28,7 @@ struct option_memory {
     uint32_t *notes;     // by slot: what confirming a hit has found
     uint32_t *marks;     // a bit for each position of the job, from its first span on
     int64_t first_marked;
+    found_lists found;
     uint32_t *hit_bits;    // a bit for each position in the slice
     int64_t *allowed_ends; // by span, and one more: where the allowed phrases of earlier spans end
     // For leftmost.cu:

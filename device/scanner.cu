@@ -43,7 +43,7 @@ void gpu_scanner_free(gpu_scanner *self) {
         return;
     for (gpu_buffer *memory :
          {&self->state, &self->report, &self->slice_memory, &self->character_memory, &self->bit_memory,
-          &self->mark_memory, &self->rule_memory, &self->line_counts, &self->line_offsets})
+          &self->mark_memory, &self->rule_memory, &self->line_counts, &self->line_offsets, &self->regex_memory.memory})
         gpu_release(memory);
     for (cudaEvent_t timer : {self->started, self->finished})
         if (timer)
@@ -60,14 +60,18 @@ static uint32_t choose_span_bytes(const gpu_scanner *self, int64_t size) {
     return span_bytes;
 }
 
+static bool has_marks(const matcher_shape &shape) {
+    return shape.floating_count || (shape.any_options & KWS_REGEX);
+}
+
 static void carve_option_memory(carver &memory, const matcher_shape &shape, const span_set &spans,
                                 option_memory *options) {
     int64_t positions = (int64_t)spans.count * spans.span_bytes;
     options->most_spans = spans.count;
     memory.take(&options->notes, positions);
-    if (shape.floating_count || shape.allowed_count)
+    if (has_marks(shape) || shape.allowed_count)
         memory.take(&options->words, positions);
-    if (shape.floating_count)
+    if (has_marks(shape))
         memory.take(&options->hit_bits, positions / 32);
     if (shape.allowed_count)
         memory.take(&options->allowed_ends, spans.count + 1);
@@ -106,12 +110,10 @@ static kws_status plan_slices(gpu_scanner *self, slice *part, option_memory *opt
 // Runs `step` on each slice, from `part` on, once its candidates are found.
 template <class Step>
 static kws_status for_each_slice(const gpu_scanner *self, slice part, kws_error *error, Step step) {
-    for (span_set &spans = part.run.spans; spans.count; part.first = false) {
+    for (; part.run.spans.count; next_slice(&part)) {
         TRY(prepare_slice(part, self->stream, error));
         TRY(find_candidates(self->tables, part, self->stream, error));
         TRY(step(part));
-        spans.origin = spans.start(spans.count);
-        spans.count = MIN(divide_up(MAX(spans.size - spans.origin, 0), spans.span_bytes), spans.count);
     }
     return KWS_OK;
 }
@@ -120,17 +122,28 @@ static bool is_only_slice(const slice &part) {
     return part.first && part.run.spans.start(part.run.spans.count) >= part.run.spans.size;
 }
 
-// A floating keyword may start in an earlier slice than its hit, so all slices are marked before any is finished.
-static kws_status mark_slices(gpu_scanner *self, slice part, const scan_job &job, option_memory *options,
+// An expression or a floating keyword may start in an earlier slice than its hit, so all slices are marked before any
+// is finished.
+static kws_status mark_slices(gpu_scanner *self, slice part, const job_outputs &outputs, option_memory *options,
                               kws_error *error) {
+    const scan_job &job = *outputs.job;
+    const gpu_regex *regex = &self->tables->regex;
     const span_set &spans = part.run.spans;
-    bool everywhere = self->tables->own.shape.floats_anywhere;
+    bool floats = self->tables->own.shape.floating_count, everywhere = self->tables->own.shape.floats_anywhere;
+    bool selects = any_match_selects(&self->tables->own, &job);
     size_t size = mark_words(round_up(spans.size - spans.origin + 1, spans.span_bytes)) * sizeof(uint32_t);
     TRY(gpu_reserve(&self->mark_memory, size, error));
-    TRY(gpu_fill(self->mark_memory.data, everywhere ? 0xff : 0, size, self->stream, error));
-    options->marks = (uint32_t *)self->mark_memory.data;
-    options->first_marked = spans.origin;
-    if (everywhere || is_only_slice(part))
+    if (floats || !selects) {
+        TRY(gpu_fill(self->mark_memory.data, everywhere ? 0xff : 0, size, self->stream, error));
+        options->marks = (uint32_t *)self->mark_memory.data;
+        options->first_marked = spans.origin;
+    }
+    if (regex->source) {
+        regex_outputs to = {selects ? outputs.bits : NULL,
+                            empty_match_selects(&regex->tables, &job) ? outputs.bits : NULL, options->marks};
+        TRY(scan_expressions(regex, &self->regex_memory, part, to, &options->found, self->stream, error));
+    }
+    if (!floats || everywhere || is_only_slice(part))
         return KWS_OK;
     return for_each_slice(self, part, error, [&](const slice &next) {
         return mark_floating_starts(self->tables, next, *options, job, self->stream, error);
@@ -145,7 +158,7 @@ static kws_status finish_slice(const gpu_scanner *self, const slice &part, const
         return sink_chains(part, tables->exact.tables, outputs, self->stream, error);
     if (shape.floating_count && !shape.floats_anywhere && is_only_slice(part))
         TRY(mark_floating_starts(tables, part, options, *outputs.job, self->stream, error));
-    if (shape.floating_count)
+    if (options.marks)
         TRY(merge_marks(part, options, self->stream, error));
     if (shape.allowed_count)
         TRY(find_allowed(tables, part, options, *outputs.job, self->stream, error));
@@ -166,8 +179,8 @@ static kws_status scan_slices(gpu_scanner *self, job_outputs &outputs, kws_error
                              self->stream, error));
     option_memory options = {};
     TRY(plan_slices(self, &part, &options, error));
-    if (self->tables->own.shape.floating_count)
-        TRY(mark_slices(self, part, job, &options, error));
+    if (has_marks(self->tables->own.shape))
+        TRY(mark_slices(self, part, outputs, &options, error));
     auto finish = [&](const slice &next) { return finish_slice(self, next, options, outputs, error); };
     if (!job.rule)
         return for_each_slice(self, part, error, finish);
@@ -226,6 +239,9 @@ kws_status gpu_wait(gpu_scanner *self, kws_stats *stats, kws_error *error) {
         return KWS_OK;
     TRY(gpu_fill(&state->fault, 0, sizeof state->fault, self->stream, error));
     long long row = ~report->fault >> 8;
+    if ((~report->fault & 255) == KWS_ERROR_DEVICE_MEMORY)
+        return FAIL(error, KWS_ERROR_DEVICE_MEMORY,
+                    "the regular expressions have more matches than the GPU has room for: scan fewer rows at once");
     if ((~report->fault & 255) == KWS_ERROR_LIMIT)
         return FAIL(error, KWS_ERROR_LIMIT, "row %lld is longer than the limit of 1 GiB", row);
     return FAIL(error, KWS_ERROR_ROWS, "the offsets of row %lld descend or leave the buffer", row);

@@ -13,6 +13,7 @@ struct gpu_scanner {
     gpu_buffer report;   // its pinned copy
     work_counters reported;
     gpu_buffer slice_memory, character_memory, bit_memory, mark_memory, rule_memory, line_counts, line_offsets;
+    regex_scratch regex_memory;
     cudaEvent_t started, finished; // around the jobs since the last wait, if work is counted
     bool timing;
 };

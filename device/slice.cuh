@@ -23,6 +23,14 @@ struct slice {
     bool first;            // of its job
 };
 
+// Moves on to the job's next slice. After the last, it has no spans.
+static inline void next_slice(slice *part) {
+    span_set &spans = part->run.spans;
+    spans.origin = spans.start(spans.count);
+    spans.count = MIN(divide_up(MAX(spans.size - spans.origin, 0), spans.span_bytes), spans.count);
+    part->first = false;
+}
+
 // Finds the spans' rows, and sets what is pending.
 kws_status prepare_slice(const slice &part, cudaStream_t stream, kws_error *error);
 // Turns `totals` into their prefix sums.

@@ -40,6 +40,7 @@ unit_sources = support_sources + files(
   'unit/properties.c',
   'unit/records.c',
   'unit/regex.c',
+  'unit/regex_far.c',
   'unit/rules.c',
   'unit/scanner.c',
 )

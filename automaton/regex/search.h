@@ -153,21 +153,20 @@ typedef enum search_result {
     SEARCH_TOO_LONG // the budget is spent: trying start after start can take quadratic time
 } search_result;
 
-// Tries each start from `at` to `last`, and with `to_barrier` on up to the next barrier.
+// Tries each start from `at` to `last`.
 typedef struct regex_search {
     int32_t at, last;
     int32_t budget; // in steps
-    bool any, to_barrier;
-    int32_t start; // of the match that was found, which ends at `at`
+    bool any;       // the shortest match will do
+    int32_t start;  // of the match that was found, which ends at `at`
 } regex_search;
 
 SHARED search_result search_next(const regex_view *view, regex_search *search) {
-    if (search->at >= view->length || (search->at > search->last && !search->to_barrier))
+    if (search->at >= view->length || search->at > search->last)
         return SEARCH_DONE;
     for (regex_cursor cursor = cursor_on(view, search->at);;) {
         search->at = cursor.at;
-        if (search->to_barrier ? cursor.at >= search->last && symbol_class(cursor.symbol) == BARRIER
-                               : cursor.at > search->last)
+        if (cursor.at > search->last)
             return SEARCH_DONE;
         if (--search->budget < 0)
             return SEARCH_TOO_LONG;
@@ -187,6 +186,17 @@ SHARED search_result search_next(const regex_view *view, regex_search *search) {
             return SEARCH_FOUND;
         }
     }
+}
+
+// Where a search for a candidate at `at` must begin when nothing is known about the matches before it: at a place that
+// no match spans. Gives `floor` or less if there is none after that.
+SHARED int32_t independent_start(const regex_view *view, int32_t at, int32_t floor, int32_t budget) {
+    uint32_t reach = view->own->longest - 1;
+    int32_t start = earliest_start(view, at, floor, reach);
+    regex_search before = {earliest_start(view, start, floor, reach), start - 1, budget, true, 0};
+    if (before.at > floor && search_next(view, &before) == SEARCH_DONE)
+        return start;
+    return earliest_start(view, start, floor, UINT32_MAX);
 }
 
 // Whether a keyword matches the empty string somewhere in a row.

@@ -33,7 +33,7 @@ static kws_status add_tables(kws_dictionary *dictionary, int device_index, kws_e
     if (!added)
         return OUT_OF_MEMORY(error);
     *added = (gpu_tables){dictionary->gpu, device_index, engine, getpid(), NULL};
-    kws_status status = gpu_matcher_new(&dictionary->matcher, engine, &added->uploaded, error);
+    kws_status status = gpu_matcher_new(&dictionary->matcher, &dictionary->regex, engine, &added->uploaded, error);
     if (status == KWS_OK)
         dictionary->gpu = added;
     else
@@ -43,6 +43,8 @@ static kws_status add_tables(kws_dictionary *dictionary, int device_index, kws_e
 
 static kws_status upload(kws_dictionary *dictionary, int device_index, kws_engine engine, kws_error *error) {
     TRY(dictionary_need(dictionary, gpu_tables_needed(&dictionary->matcher.exact, engine), error));
+    if (dictionary->regex.literals)
+        TRY(dictionary_need(dictionary->literals, gpu_tables_needed(dictionary->regex.literals, engine), error));
     pthread_mutex_lock(&dictionary->lock);
     kws_status status = add_tables(dictionary, device_index, engine, error);
     pthread_mutex_unlock(&dictionary->lock);
@@ -54,8 +56,6 @@ kws_status gpu_tables_get(const kws_dictionary *dictionary, int device_index, kw
     *tables = gpu_tables_find(dictionary, device_index, engine);
     if (*tables)
         return KWS_OK;
-    if (dictionary->regex.tables.count)
-        return FAIL(error, KWS_ERROR_NO_DEVICE, "regular expressions are matched only on the CPU");
     if (is_inherited(dictionary->gpu))
         return FAIL(error, KWS_ERROR_NO_DEVICE, "a forked process cannot use the GPU once its parent has");
     int previous = 0;

@@ -136,7 +136,9 @@ kws_status __wrap_gpu_copy(void *to, const void *from, size_t size, void *stream
     return KWS_OK;
 }
 
-kws_status __wrap_gpu_matcher_new(const matcher *source, kws_engine engine, gpu_matcher **made, kws_error *error) {
+kws_status __wrap_gpu_matcher_new(const matcher *source, const regex_set *regex, kws_engine engine, gpu_matcher **made,
+                                  kws_error *error) {
+    (void)regex;
     (void)engine;
     TRY(maybe_fail(error));
     simulator.uploads++;
