@@ -188,10 +188,17 @@ static kws_status read_image(kws_dictionary *self, const char *name, kws_error *
         !keyword_list_borrow(&self->allowed, sections + SECTION_ALLOWED))
         return FAIL(error, KWS_ERROR_FORMAT, "%s is damaged, or has options that need a later release of kwscan", name);
     TRY(keyword_list_index_labels(&self->keywords, error));
-    if (borrow_tables(self))
+    if (!borrow_tables(self)) {
+        self->ready = 0;
+        TRY(compile_lists(&self->matcher, &self->keywords, &self->allowed, header->match, error));
+    }
+    kws_error cause;
+    kws_status status = compile_expressions(self, &self->keywords, &self->allowed, &cause);
+    if (status == KWS_OK)
         return KWS_OK;
-    self->ready = 0;
-    return compile_lists(&self->matcher, &self->keywords, &self->allowed, header->match, error);
+    if (status == KWS_ERROR_MEMORY)
+        return OUT_OF_MEMORY(error);
+    return FAIL(error, KWS_ERROR_FORMAT, "%s is damaged, or needs a later release of kwscan: %s", name, cause.message);
 }
 
 static kws_status map_file(int file, const char *path, table *image, kws_error *error) {
