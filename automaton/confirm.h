@@ -72,13 +72,27 @@ SHARED bool spells_form(const row_view *row, const uint8_t *at, const uint64_t *
     return same && (length == room || starts_piece(row, at + length));
 }
 
+// The first of a form's first eight bytes that ASCII text plainly differs from, or 8.
+SHARED uint32_t first_plain_difference(const row_view *row, const uint8_t *at, uint64_t form, uint32_t length) {
+    uint64_t word = text_word(at, row->end - at, 0), others = (form & HIGH_BITS) >> 7; // such as wildcards
+    uint64_t differing = low_bytes((word ^ form) & ~(others * 0xff) & 0x5f5f5f5f5f5f5f5f, MIN(length, 8));
+    if ((word & HIGH_BITS) || !differing || (row->options & KWS_COLLAPSE_SPACE))
+        return 8;
+#ifdef __CUDA_ARCH__
+    return (uint32_t)(__ffsll((long long)differing) - 1) / 8;
+#else
+    return (uint32_t)__builtin_ctzll(differing) / 8;
+#endif
+}
+
 SHARED comparison compare_folded(const row_view *row, const uint8_t *at, const keyword_form *form,
                                  const uint64_t *words) {
     if (!starts_piece(row, at))
         return compared(NULL, 0);
     if ((form->flags & FORM_LITERAL) && spells_form(row, at, words, form->length))
         return compared(at + form->length, form->length);
-    return compare_pieces(*row, at, (const uint8_t *)words, form->length);
+    uint32_t agreed = first_plain_difference(row, at, words[0], form->length);
+    return agreed < 8 ? compared(NULL, agreed) : compare_pieces(*row, at, (const uint8_t *)words, form->length);
 }
 
 SHARED comparison compare_raw(const row_view *row, const uint8_t *at, const uint8_t *form, uint32_t length) {

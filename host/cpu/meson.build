@@ -17,6 +17,7 @@ library_sources += files(
   'samples.c',
   'scanner.c',
   'screens.c',
+  'screen.c',
   'select.c',
   'sink.c',
   'skeletons.c',

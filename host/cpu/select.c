@@ -21,7 +21,14 @@ typedef struct selection {
     int64_t allowed_end; // the furthest end of an allowed phrase so far
     int64_t resume;      // no event starts before this
     size_t pending;      // events in the scratch
+    bool has_saved;      // all the hits of the first pass
 } selection;
+
+// Its hits follow it.
+typedef struct saved_slice {
+    text_slice slice;
+    size_t count;
+} saved_slice;
 
 typedef kws_status (*hit_taker)(selection *self, text_slice slice, hit_list found, kws_error *error);
 
@@ -145,8 +152,30 @@ static kws_status take_events(selection *self, text_slice slice, hit_list found,
     return flush(self, error);
 }
 
+// Saves a slice's hits for the second pass, unless they take more room than their text.
+static kws_status save_hits(selection *self, text_slice slice, hit_list found, kws_error *error) {
+    buffer *saved = &self->scratch->saved;
+    size_t size = found.count * sizeof(hit);
+    self->has_saved &= saved->size + size <= (size_t)(slice.to - self->scope.first_marked) + ENGINE_SLICE;
+    if (!self->has_saved)
+        return KWS_OK;
+    TRY(buffer_append(saved, &(saved_slice){slice, found.count}, sizeof(saved_slice), error));
+    return buffer_append(saved, found.hits, size, error);
+}
+
+static kws_status take_saved(selection *self, kws_error *error) {
+    const buffer *saved = &self->scratch->saved;
+    self->cursor = (row_cursor){.rows = self->cursor.rows};
+    for (size_t at = 0; at < saved->size;) {
+        const saved_slice *next = (const saved_slice *)((const char *)saved->data + at);
+        TRY(take_events(self, next->slice, (hit_list){(const hit *)(next + 1), next->count}, error));
+        at += sizeof *next + next->count * sizeof(hit);
+    }
+    return KWS_OK;
+}
+
 static kws_status take_marks(selection *self, text_slice slice, hit_list found, kws_error *error) {
-    (void)error;
+    TRY(save_hits(self, slice, found, error));
     for (size_t i = 0; i < found.count; i++) {
         candidate place;
         if (locate(self, slice.from + found.hits[i].at, found.hits[i].entry, &place))
@@ -161,9 +190,9 @@ static kws_status take_by_duel(selection *self, text_slice slice, kws_error *err
     bool by_words = duel_takes_shortcut(&scratch->by_words, slice.to - slice.from);
     double start = clock_seconds();
     hit_list found;
-    TRY(by_words ? scan_words(&scratch->words, &self->scope.tables->exact, self->engine, &self->cursor, slice, &found,
-                              error)
-                 : engine_scan(self->engine, slice, &found, error));
+    TRY(by_words
+            ? scan_words(&scratch->words, &self->scope.tables->exact, self->engine, &self->cursor, slice, &found, error)
+            : engine_scan(self->engine, slice, &found, error));
     TRY(take_events(self, slice, found, error));
     duel_record(&scratch->by_words, by_words, slice.to - slice.from, clock_seconds() - start);
     return KWS_OK;
@@ -179,6 +208,8 @@ static kws_status take_slice(selection *self, hit_taker take, text_slice slice, 
         return take_by_duel(self, slice, error);
     else
         TRY(engine_scan(self->engine, slice, &found, error));
+    if (tables->shape.any_options & KWS_WILDCARD)
+        TRY(screen_hits(&self->scratch->screen, tables, slice, &found, error));
     return take(self, slice, found, error);
 }
 
@@ -203,6 +234,8 @@ static kws_status mark_rows(selection *self, const kws_rows *rows, kws_error *er
     }
     if (everywhere)
         memset(self->scope.marks, 0xff, size);
+    self->has_saved = !everywhere;
+    self->scratch->saved.size = 0;
     return everywhere ? KWS_OK : run_pass(self, take_marks, error);
 }
 
@@ -216,12 +249,14 @@ kws_status select_events(select_scratch *scratch, const matcher *tables, cpu_eng
         TRY(scan_expressions(expressions, results, &self.scope, error));
     if (tables->shape.floating_count)
         TRY(mark_rows(&self, &job->rows, error));
-    return run_pass(&self, take_events, error);
+    return self.has_saved ? take_saved(&self, error) : run_pass(&self, take_events, error);
 }
 
 void select_scratch_free(select_scratch *scratch) {
     skeleton_scratch_free(&scratch->skeleton);
+    hit_screen_free(&scratch->screen);
     buffer_free(&scratch->marks);
+    buffer_free(&scratch->saved);
     buffer_free(&scratch->merged);
     buffer_free(&scratch->words);
     buffer_free(&scratch->events);

@@ -1,0 +1,98 @@
+#include "host/cpu/screen.h"
+
+#include <string.h>
+
+#include "automaton/confirm.h"
+
+enum {
+    WINDOW = 16,
+    BEFORE = 6, // of its bytes
+    BATCH = 256
+};
+
+// What a keyword has around its entry. In ASCII, each byte of a form is one of the text.
+typedef struct window {
+    uint64_t bytes[2], known[2];
+} window;
+
+// A hit, and the next entry of its chain.
+typedef struct trial {
+    uint32_t hit, entry;
+} trial;
+
+static window window_of(const matcher *tables, const keyword_form *form) {
+    uint8_t bytes[WINDOW] = {0}, known[WINDOW] = {0};
+    bool is_fixed = !(form->flags & FORM_CERTAIN) && !(form->options & KWS_COLLAPSE_SPACE);
+    for (int64_t i = 0, at = (int64_t)form->lead - BEFORE; is_fixed && i < WINDOW && at < form->length; i++, at++) {
+        bytes[i] = at < 0 ? FORM_WILDCARD : ((const uint8_t *)form_words(tables, form))[at];
+        known[i] = bytes[i] == FORM_WILDCARD ? 0 : (uint8_t)~0x20; // either case
+    }
+    window made;
+    memcpy(made.bytes, bytes, WINDOW);
+    memcpy(made.known, known, WINDOW);
+    return made;
+}
+
+static kws_status make_windows(buffer *windows, const matcher *tables, kws_error *error) {
+    TRY(buffer_reserve(windows, tables->exact.entry_count * sizeof(window), error));
+    for (uint32_t entry = 0; entry < tables->exact.entry_count; entry++)
+        ((window *)windows->data)[entry] = window_of(tables, &matcher_forms(tables)[entry]);
+    windows->size = tables->exact.entry_count * sizeof(window);
+    return KWS_OK;
+}
+
+// Appends the hits that pass. Each round takes every chain one entry further, so no branch depends on its length.
+static hit *screen_batch(const window *windows, const entry_link *links, text_slice slice, hit_list found, hit *kept) {
+    uint64_t texts[BATCH][2];
+    bool passes[BATCH];
+    trial trials[BATCH], *end = trials;
+    for (uint32_t i = 0; i < found.count; i++) {
+        int64_t at = (int64_t)found.hits[i].at - BEFORE;
+        if (RARELY(at < 0 || slice.from + at + WINDOW > slice.size))
+            memset(texts[i], 0xff, WINDOW);
+        else
+            memcpy(texts[i], slice.text + slice.from + at, WINDOW);
+        passes[i] = (texts[i][0] | texts[i][1]) & HIGH_BITS;
+        *end++ = (trial){i, found.hits[i].entry};
+    }
+    while (end > trials) {
+        trial *left = trials;
+        for (const trial *next = trials; next < end; next++) {
+            const window *wanted = windows + next->entry;
+            const uint64_t *text = texts[next->hit];
+            if (RARELY(!(((text[0] ^ wanted->bytes[0]) & wanted->known[0]) |
+                         ((text[1] ^ wanted->bytes[1]) & wanted->known[1])))) {
+                passes[next->hit] = true;
+                continue;
+            }
+            *left = (trial){next->hit, links[next->entry].shorter};
+            left += opaque(left->entry != NO_ENTRY);
+        }
+        end = left;
+    }
+    for (size_t i = 0; i < found.count; i++) {
+        *kept = found.hits[i];
+        kept += passes[i];
+    }
+    return kept;
+}
+
+kws_status screen_hits(hit_screen *self, const matcher *tables, text_slice slice, hit_list *found, kws_error *error) {
+    self->hits_seen += found->count;
+    if (self->hits_seen <= tables->exact.entry_count) // too few to repay making the windows
+        return KWS_OK;
+    if (!self->windows.size)
+        TRY(make_windows(&self->windows, tables, error));
+    TRY(buffer_reserve(&self->kept, (found->count + 1) * sizeof(hit), error));
+    hit *first = self->kept.data, *end = first;
+    for (size_t done = 0; done < found->count; done += BATCH)
+        end = screen_batch(self->windows.data, automaton_links(&tables->exact), slice,
+                           (hit_list){found->hits + done, MIN(found->count - done, BATCH)}, end);
+    *found = (hit_list){first, (size_t)(end - first)};
+    return KWS_OK;
+}
+
+void hit_screen_free(hit_screen *self) {
+    buffer_free(&self->windows);
+    buffer_free(&self->kept);
+}
