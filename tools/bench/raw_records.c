@@ -1,5 +1,5 @@
-// Times raw CSV or JSONL that is already on a GPU, to the events of one column: raw_records LIST FILE COLUMN.
-// The file's records are repeated to 1 GiB, and the count of events is checked against the CPU's.
+// Times raw CSV or JSONL that is already on a GPU, to the events of one column.
+// Each file's records are repeated to 1 GiB, and the count of events is checked against the CPU's.
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -27,15 +27,18 @@ typedef struct trial {
     int64_t size, expected;
 } trial;
 
-static kws_status prepare(trial *self, const char *list, const char *path, const char *const *column,
-                          kws_error *error) {
+static kws_status prepare(trial *self, const char *list, kws_error *error) {
     list_summary summary;
     TRY(kws_builder_new(&self->builder, error));
     TRY(list_read(list, &(list_options){0}, self->builder, &summary, error));
     TRY(kws_builder_compile(self->builder, KWS_MATCH_ALL, &self->dictionary, error));
     TRY(kws_scanner_new(self->dictionary, &(kws_scanner_options){.device = KWS_DEVICE_CPU}, &self->cpu, error));
     TRY(kws_scanner_new(self->dictionary, &(kws_scanner_options){.device = KWS_DEVICE_CUDA}, &self->gpu, error));
+    return gpu_indexer_new(&self->indexer, error);
+}
 
+static kws_status upload(trial *self, const char *path, const char *const *column, kws_error *error) {
+    input_close(self->source);
     const input_batch *batch = &self->batch;
     TRY(input_open(path, &(input_options){.columns = column, .column_count = 1}, &self->source, error));
     if (input_claim(self->source, TEXT_BYTES, &self->batch))
@@ -49,7 +52,6 @@ static kws_status prepare(trial *self, const char *list, const char *path, const
     int64_t copies = divide_up(TEXT_BYTES, batch->size);
     self->size = copies * batch->size;
     self->expected = copies * events.count;
-    TRY(gpu_indexer_new(&self->indexer, error));
     TRY(gpu_reserve(&self->text, (size_t)self->size + BATCH_PADDING, error));
     for (int64_t at = 0; at < self->size; at += batch->size)
         TRY(gpu_copy((char *)self->text.data + at, at ? self->text.data : batch->text, (size_t)batch->size, NULL,
@@ -76,23 +78,31 @@ static int by_value(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static kws_status run(trial *self, char **arguments, kws_error *error) {
-    TRY(prepare(self, arguments[1], arguments[2], (const char *const *)&arguments[3], error));
+static kws_status time_file(trial *self, const char *path, const char *const *column, kws_error *error) {
+    TRY(upload(self, path, column, error));
     double seconds[2][RUNS];
     for (int scan = 0; scan < 2; scan++) {
         for (int i = 0; i < RUNS; i++)
             TRY(time_once(self, scan, &seconds[scan][i], error));
         qsort(seconds[scan], RUNS, sizeof(double), by_value);
     }
-    printf("index_gb_per_s\tgb_per_s\tevents\n%.0f\t%.0f\t%lld\n", self->size / seconds[0][RUNS / 2] / 1e9,
+    printf("%s\t%.0f\t%.0f\t%lld\n", path, self->size / seconds[0][RUNS / 2] / 1e9,
            self->size / seconds[1][RUNS / 2] / 1e9, (long long)self->expected);
+    return KWS_OK;
+}
+
+static kws_status run(trial *self, const char *const *arguments, kws_error *error) {
+    TRY(prepare(self, arguments[1], error));
+    puts("file\tindex_gb_per_s\tgb_per_s\tevents");
+    for (arguments += 2; *arguments; arguments += 2)
+        TRY(time_file(self, arguments[0], arguments + 1, error));
     return KWS_OK;
 }
 
 int main(int count, char **arguments) {
     static trial self; // the process ends with it
-    kws_error error = {.message = "usage: raw_records LIST FILE COLUMN"};
-    if (count == 4 && run(&self, arguments, &error) == KWS_OK)
+    kws_error error = {.message = "usage: kwscan-raw-records LIST (FILE COLUMN)..."};
+    if (count >= 4 && count % 2 == 0 && run(&self, (const char *const *)arguments, &error) == KWS_OK)
         return 0;
     (void)fprintf(stderr, "%s\n", error.message);
     return 2;
