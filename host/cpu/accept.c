@@ -14,6 +14,7 @@ SPECIALIZED int64_t find_row(const kws_rows *rows, int64_t row, int64_t position
     if (rows->offset_bits == 32) {
         const int32_t *ends = rows->ends ? (const int32_t *)rows->ends : (const int32_t *)rows->offsets + 1;
         for (int64_t last = MIN(row + NEAR_ROWS, rows->count) - ROW_STRIDE; row <= last; row += ROW_STRIDE) {
+            __builtin_prefetch(ends + row + 8 * ROW_STRIDE);
             if (ends[row + ROW_STRIDE - 1] <= position)
                 continue;
             int32_t passed = 0;

@@ -54,6 +54,11 @@ SPECIALIZED void aim_searches(batch *self, bool caseless) {
     }
 }
 
+// A store that depends on a condition goes to NOWHERE if that is false. As a branch, it would be mispredicted.
+static inline uint32_t column_if(bool condition, uint32_t column) {
+    return NOWHERE + ((column - NOWHERE) & opaque(-(uint32_t)condition));
+}
+
 // All ones if the slot is the edge's, and otherwise 0.
 static inline uint32_t holds_edge(const lookup_slot *slot, uint64_t bytes, uint64_t search) {
     return -(uint32_t)(((slot->bytes ^ bytes) | (slot->parent ^ search >> NODE_SHIFT)) == 0);
@@ -73,7 +78,7 @@ SPECIALIZED void follow_edges(batch *self) {
         uint32_t value = slots[place].value & found, step = value >> LOOKUP_STEP_SHIFT,
                  result = value & LOOKUP_ENTRY_MASK;
         uint32_t column = (uint8_t)(search >> CANDIDATE_SHIFT) + (step + 1) / (LOOKUP_COMPARE + 1) * TO_COMPARE;
-        self->results[opaque(result) ? column : NOWHERE] = result;
+        self->results[column_if(result != 0, column)] = result;
         uint32_t moved = ((uint32_t)search & ~STEP_MASK) + ((search & STEP_MASK) << POSITION_SHIFT) + step;
         self->searches[kept] = (uint64_t)(LOOKUP_NODE + place) << NODE_SHIFT | moved;
         kept += opaque(step - 1 < 8);
@@ -107,8 +112,7 @@ SPECIALIZED void compare_entries(batch *self, const hit *candidates, uint32_t co
         __builtin_prefetch(entry_words(self->source, longer[chosen[i]] - 1));
     for (uint32_t i = 0; i < chosen_count && self->work <= most_work; i++) {
         uint32_t which = chosen[i];
-        self->results[opaque(matches_at(self, longer[which] - 1, candidates[which].at)) ? which : NOWHERE] =
-            longer[which];
+        self->results[column_if(matches_at(self, longer[which] - 1, candidates[which].at), which)] = longer[which];
     }
 }
 

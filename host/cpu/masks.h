@@ -127,7 +127,7 @@ SPECIALIZED uint32_t *append_set_bits(uint32_t *list, uint64_t mask, uint32_t ba
     uint32_t *end = list + __builtin_popcountll(mask);
     do {
         for (int i = 0; i < 4; i++) {
-            next[i] = base + (uint32_t)(mask ? __builtin_ctzll(mask) : 64);
+            next[i] = base + (uint32_t)__builtin_ctzll(mask | (uint64_t)1 << 63);
             mask &= mask - 1;
         }
         next += 4;

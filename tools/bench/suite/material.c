@@ -54,6 +54,20 @@ static kws_status add_lines(sample *to, const buffer *text, bool empty_too, kws_
     return KWS_OK;
 }
 
+// Puts `?` in the place of as many bytes of each keyword, as long as more than half of it is left.
+static void add_wildcards(int64_t count, sample *keywords) {
+    dice random = {{7, 8, 9}};
+    for (int64_t i = 0, size; i < sample_count(keywords); i++) {
+        char *keyword = (char *)sample_at(keywords, i, &size);
+        for (int64_t left = MIN(count, (size - 1) / 2), at = 0; left && at < size; at++) {
+            if (roll(&random, size - at) < left) {
+                keyword[at] = '?';
+                left--;
+            }
+        }
+    }
+}
+
 static kws_status add_list(const list_recipe *recipe, buffer *scratch, sample *keywords, kws_error *error) {
     sample all = {0};
     TRY(read_whole_file(recipe->file, scratch, error));
@@ -64,6 +78,7 @@ static kws_status add_list(const list_recipe *recipe, buffer *scratch, sample *k
         status = sample_add(keywords, keyword, size, error);
     }
     sample_free(&all);
+    add_wildcards(recipe->wildcards, keywords);
     return status;
 }
 

@@ -19,6 +19,7 @@ static const field fields[] = {
     {"add", offsetof(workload, list.add), false},
     {"expressions", offsetof(workload, list.expressions), false},
     {"keywords", offsetof(workload, list.keywords), true},
+    {"wildcards", offsetof(workload, list.wildcards), true},
     {"domains", offsetof(workload, list.domains), true},
     {"add-random", offsetof(workload, list.add_random), true},
     {"text", offsetof(workload, text), false},
@@ -220,5 +221,5 @@ static bool same_text(const char *a, const char *b) {
 bool same_list(const list_recipe *a, const list_recipe *b) {
     return same_text(a->file, b->file) && same_text(a->options, b->options) && same_text(a->match, b->match) &&
            same_text(a->add, b->add) && same_text(a->expressions, b->expressions) && a->keywords == b->keywords &&
-           a->domains == b->domains && a->add_random == b->add_random;
+           a->wildcards == b->wildcards && a->domains == b->domains && a->add_random == b->add_random;
 }

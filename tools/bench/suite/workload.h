@@ -8,7 +8,7 @@
 // The fields that decide the dictionary. Strings are NULL, and numbers 0, where they are not given.
 typedef struct list_recipe {
     const char *file, *options, *match, *add, *expressions;
-    int64_t keywords, domains, add_random;
+    int64_t keywords, wildcards, domains, add_random;
 } list_recipe;
 
 typedef struct workload {
