@@ -51,6 +51,13 @@ unit_sources += custom_target(
 )
 unit_deps = [kwscan_internal, criterion, dependency('libutf8proc')]
 watched = ['malloc', 'calloc', 'realloc', 'aligned_alloc', 'free', 'pthread_create'] # by support/allocator.c
+executable(
+  'kwscan-refusing',
+  ['faults/refuse.c', 'support/allocator.c'],
+  objects: kwscan.extract_all_objects(recursive: false),
+  dependencies: kwscan_bench,
+  link_args: '-Wl,--wrap=' + ',--wrap='.join(watched),
+)
 if have_cuda
   watched += ['cudaMalloc', 'cudaMallocHost', 'cudaFree', 'cudaFreeHost']
   unit_sources += files('unit/cuda.c')
@@ -71,6 +78,7 @@ endif
 pytest_folders = [
   'bench',
   'cli',
+  'faults',
 ]
 if have_python
   pytest_folders += ['python']

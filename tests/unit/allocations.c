@@ -143,6 +143,29 @@ Test(allocations, each_may_fail_with_any_options) {
     }
 }
 
+// The expected events are those of a scan in which nothing fails.
+Test(allocations, each_may_fail_with_regular_expressions) {
+    static const char *const patterns[] = {"[a-c]+d", "\\<(ab|cd){2,3}\\>", "^x.*é$", "\\w+@\\w+", "[0-9]*", "plain"};
+    static const char row[] = "x abcd 12 me@home plain É";
+    problem next = {.name = "regular expressions"};
+    for (size_t i = 0; i < COUNT_OF(patterns); i++)
+        problem_add_keyword(&next, patterns[i], strlen(patterns[i]), KWS_REGEX | (i % 2 ? 0 : KWS_IGNORE_CASE));
+    problem_add_row(&next, row, strlen(row));
+    kws_dictionary *dictionary = problem_compile(&next);
+    subject tested = subject_new(dictionary, &(kws_scanner_options){.device = KWS_DEVICE_CPU});
+    kws_rows rows = {row, sizeof row, 1, (int32_t[]){0, sizeof row - 1}, .offset_bits = 32};
+    kws_events found;
+    MUST(kws_find(tested.scanner, &rows, &found, &error));
+    cr_assert_eq(found.count, COUNT_OF(patterns));
+    for (int64_t i = 0; i < found.count; i++)
+        APPEND_ITEM(&next.events, test_event, 0, found.keyword_id[i], found.start[i], found.end[i]);
+    subject_free(&tested);
+    kws_dictionary_free(dictionary);
+    for (int saved = 0; saved < 2; saved++)
+        refuse_each(&next, (kws_scanner_options){.device = KWS_DEVICE_CPU}, saved);
+    problem_free(&next);
+}
+
 static void refuse_each_in_batches(kws_device device, kws_engine engine, uint32_t options) {
     rng random = random_new(first_seed());
     problem next = make_problem(40000, options, &random);

@@ -1,0 +1,16 @@
+// Linked into a copy of the command, this refuses allocation number KWS_REFUSE. For 0, it reports how many there were.
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "tests/support/allocator.h"
+
+__attribute__((constructor)) static void arm(void) {
+    const char *number = getenv("KWS_REFUSE");
+    host_allocator.refused = number ? strtol(number, NULL, 10) : 0;
+    host_allocator.armed = true;
+}
+
+__attribute__((destructor)) static void report(void) {
+    if (!host_allocator.refused)
+        fprintf(stderr, "%ld\n", (long)host_allocator.requests);
+}
