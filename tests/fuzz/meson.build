@@ -8,7 +8,7 @@ fuzz_support = static_library(
   dependencies: fuzz_deps,
 )
 fuzzers = []
-foreach name : ['csv', 'dictionary_file', 'engines', 'jsonl', 'lists', 'rules']
+foreach name : ['csv', 'dictionary_file', 'engines', 'jsonl', 'lists', 'regex', 'rules']
   fuzzer = executable(name, name + '.c', link_with: fuzz_support, link_args: '-fsanitize=fuzzer', dependencies: fuzz_deps)
   test(name, fuzzer, args: ['-runs=0', meson.current_source_dir() / 'seeds' / name], suite: 'fuzz')
   fuzzers += fuzzer

@@ -4,6 +4,7 @@
 import argparse
 import math
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -14,9 +15,9 @@ from pathlib import Path
 
 from records import Record, append_records, read_tsv
 
-JOBS = {"grep": [], "grep-iw": ["-i", "-w"]}
+JOBS = {"grep": ["-F"], "grep-iw": ["-F", "-i", "-w"], "grep-E": ["-E"]}
 SHORTEST_TIMEOUT = 0.1
-GREP = ["-a", "-F", "-c"]
+GREP = ["-a", "-c"]
 KWSCAN = ["grep", "-c", "--list-format", "raw", "--from", "lines"]
 OURS = {"kwscan": KWSCAN, "kwscan-cpu": [*KWSCAN, "--device", "cpu"], "kwscan-cuda": [*KWSCAN, "--device", "cuda"]}
 PEERS = {
@@ -54,7 +55,7 @@ def run_once(command: list[str], locale: str, timeout: float) -> tuple[float, in
 
 
 def time_command(record: Record, command: list[str], timeout: float, options: argparse.Namespace) -> None:
-    locale = "C.UTF-8" if JOBS[record.job] else "C"  # GNU grep is faster on bytes, but folds only ASCII there
+    locale = "C.UTF-8" if "-i" in JOBS[record.job] else "C"  # GNU grep is faster on bytes, but folds only ASCII there
     times: list[float] = []
     try:
         while len(times) < options.runs and sum(times) < options.patience:
@@ -77,7 +78,7 @@ def judge(records: list[Record]) -> None:
     totals = [record.total for record in counted]
     for record in counted if len(counted) > 1 else []:
         agreed = 2 * totals.count(record.total) > len(totals)
-        record.check = "agreed" if agreed else "differs" if JOBS[record.job] else "WRONG"
+        record.check = "agreed" if agreed else "differs" if "-i" in JOBS[record.job] else "WRONG"
 
 
 def cell(record: Record) -> str:
@@ -102,12 +103,24 @@ def compare(name: str, keywords: Path, text: Path, job: str, options: argparse.N
         program = [options.kwscan, *OURS[tool]] if tool in OURS else PEERS[tool]
         beaten = math.inf if tool in OURS else max(options.race * fastest_peer(records), SHORTEST_TIMEOUT)
         records.append(Record(name, "command", job, tool, "unchecked", bytes=text.stat().st_size))
-        command = [*program, *JOBS[job], "-f", str(keywords), str(text)]
+        flags = [flag for flag in JOBS[job] if (program[0], flag) != ("rg", "-E")]  # ripgrep's default
+        command = [*program, *flags, "-f", str(keywords), str(text)]
         time_command(records[-1], command, min(options.timeout, beaten), options)
     judge(records)
     cells = (f"{cell(record):>11}" for record in records)
     print(f"{name:20} {job:8} {records[0].total:>10}", *cells, f"{lead(records):6.2f}", flush=True)
     return records
+
+
+def expression_rows(corpus: Path) -> list[dict[str, str]]:
+    """The suite's workloads that have only regular expressions, and the lines of a text that this corpus has."""
+    here = Path(__file__).resolve().parent
+    found = re.findall(r"^(\S+) +expressions=(\S+) text=(\S+) events=", (here / "workloads.txt").read_text(), re.M)
+    return [
+        {"name": name, "list": str(here / "expressions" / f"{stem}.txt"), "text": text}
+        for name, stem, text in found
+        if (corpus / "text" / text).exists()
+    ]
 
 
 def parse_options() -> argparse.Namespace:
@@ -117,7 +130,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("workloads", nargs="*", help="names in CORPUS/workloads.tsv; all of them if none is given")
     parser.add_argument("--kwscan", default=str(Path(__file__).parents[2] / "build/kwscan"), help="the program")
     parser.add_argument("--tools", default=",".join(["kwscan", *installed]), help=f"of {', '.join(OURS | PEERS)}")
-    parser.add_argument("--jobs", default=",".join(JOBS), help="plain, and with -i -w")
+    parser.add_argument("--jobs", default="grep,grep-iw", help="plain and with -i -w; or grep-E, for regex/ workloads")
     parser.add_argument("--size", default="256M", help="of the text")
     parser.add_argument("--runs", type=int, default=5, help="the median is of this many")
     parser.add_argument("--patience", type=float, default=2, help="stop repeating after this many seconds")
@@ -126,7 +139,8 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--out", type=Path, help="append every measurement to this TSV file")
     options = parser.parse_intermixed_args()
     options.tools, options.jobs = options.tools.split(","), options.jobs.split(",")
-    options.table = {row["name"]: row for row in read_tsv(options.corpus / "workloads.tsv")}
+    rows = expression_rows(options.corpus) if "grep-E" in options.jobs else read_tsv(options.corpus / "workloads.tsv")
+    options.table = {row["name"]: row for row in rows}
     for names, known in ((options.tools, OURS | PEERS), (options.jobs, JOBS), (options.workloads, options.table)):
         if unknown := [name for name in names if name not in known]:
             parser.error(f"'{unknown[0]}' is not one of {', '.join(known)}")
