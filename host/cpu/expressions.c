@@ -5,8 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "automaton/matches.h"
 #include "host/cpu/attempts.h"
 #include "host/cpu/screens.h"
+#include "host/cpu/sink.h"
 #include "host/dictionary.h"
 
 enum {
@@ -38,6 +40,8 @@ struct cpu_expressions {
     const kws_rows *rows;
     uint8_t *bits; // if they are all that it needs
     int64_t first_marked;
+    int64_t credit;  // steps that searches may take beyond their own share: a walk over all the text
+    row_cursor line; // if the rows have no offsets, the last line that was found; its number is its start
     kws_error *error;
 };
 
@@ -104,13 +108,13 @@ static kws_status try_expression(cpu_expressions *self, const row_cursor *row, u
     const uint8_t *text = (const uint8_t *)self->rows->bytes + row->start;
     regex_view view = view_row(&self->set->tables, id, text, row->end - row->start);
     int32_t floor = (int32_t)MAX(self->settled[id] - row->start, 0);
-    regex_search search = {.any = self->bits, .budget = INT32_MAX};
+    regex_search search = {.any = self->bits};
     if (!view.own->anchored) {
         search.last = char_start(&view, (int32_t)(position - row->start));
         search.at = earliest_start(&view, search.last, floor, view.own->longest - 1);
-        search.budget = SPARE_STEPS + STEPS_A_START * MIN(search.last - search.at, 1 << 20);
     }
-    int32_t budget = search.budget;
+    int32_t share = SPARE_STEPS + STEPS_A_START * MIN(search.last - search.at, 1 << 20);
+    int32_t budget = search.budget = share + (int32_t)MIN(view.own->anchored ? view.length : self->credit, view.length);
     search_result result;
     do {
         if ((result = search_next(&view, &search)) == SEARCH_FOUND)
@@ -121,7 +125,9 @@ static kws_status try_expression(cpu_expressions *self, const row_cursor *row, u
         TRY(finish_search(self, row, view, &rest));
         search.at = rest.at;
     }
-    self->spent += STEPS_A_CANDIDATE + budget - search.budget;
+    int32_t steps = result == SEARCH_TOO_LONG ? budget : budget - search.budget;
+    self->spent += STEPS_A_CANDIDATE + steps;
+    self->credit -= view.own->anchored ? 0 : MAX(steps - share, 0);
     self->settled[id] = view.own->anchored ? row->end : row->start + search.at;
     return KWS_OK;
 }
@@ -154,6 +160,17 @@ SPECIALIZED kws_status try_hit(cpu_expressions *self, const row_cursor *row, hit
     return KWS_OK;
 }
 
+static row_cursor find_line(cpu_expressions *self, int64_t position) {
+    const uint8_t *text = self->rows->bytes;
+    if (position >= self->line.start && position < self->line.end)
+        return self->line;
+    const uint8_t *before = memrchr(text, '\n', position);
+    const uint8_t *after = memchr(text + position, '\n', self->rows->size - position);
+    int64_t start = before ? before + 1 - text : 0, end = after ? after - text : self->rows->size;
+    end -= after && end > start && after[-1] == '\r';
+    return self->line = (row_cursor){self->rows, start, start, end};
+}
+
 SPECIALIZED kws_status try_hits(cpu_expressions *self, row_cursor row, hit_kind kind, int64_t base, hit_list found) {
     self->stats->candidates += (int64_t)found.count;
     int64_t resume = 0;
@@ -161,9 +178,11 @@ SPECIALIZED kws_status try_hits(cpu_expressions *self, row_cursor row, hit_kind 
         int64_t position = base + found.hits[i].at;
         if (position < resume)
             continue;
-        if (position >= row.end)
+        if (position >= row.end && self->rows->offsets)
             row_cursor_seek(&row, position);
-        if (position >= row.start)
+        else if (position >= row.end)
+            row = find_line(self, position);
+        if (position >= row.start && position < row.end)
             TRY(try_hit(self, &row, kind, found.hits[i].entry, position));
         resume = is_settled(self, row.row) ? row.end : row.start;
     }
@@ -231,15 +250,21 @@ static kws_status open_lists(cpu_expressions *self, int64_t end) {
     return buffer_append(&self->found, &(found_match){0}, sizeof(found_match), self->error);
 }
 
+static void open_job(cpu_expressions *self, const kws_rows *rows, uint8_t *bits, kws_error *error) {
+    self->rows = rows;
+    self->bits = bits;
+    self->line = (row_cursor){0};
+    self->error = error;
+    self->credit = rows->offsets ? row_end(rows, rows->count - 1) - row_start(rows, 0) : rows->size;
+    memset(self->settled, 0, self->set->tables.count * sizeof *self->settled);
+}
+
 kws_status scan_expressions(cpu_expressions *self, const sink *results, match_scope *scope, kws_error *error) {
     const scan_job *job = results->job;
     const regex_tables *tables = &self->set->tables;
     text_slice slice = {.text = job->rows.bytes, .size = row_end(&job->rows, job->rows.count - 1)};
-    self->rows = &job->rows;
-    self->bits = any_match_selects(self->keywords, job) ? job->bits : NULL;
+    open_job(self, &job->rows, any_match_selects(self->keywords, job) ? job->bits : NULL, error);
     self->first_marked = row_start(&job->rows, 0);
-    self->error = error;
-    memset(self->settled, 0, tables->count * sizeof *self->settled);
     if (!self->bits)
         TRY(open_lists(self, slice.size));
     bool empty_selects = empty_match_selects(tables, job);
@@ -254,6 +279,27 @@ kws_status scan_expressions(cpu_expressions *self, const sink *results, match_sc
         scope->marks = self->marks.data;
         scope->first_marked = self->first_marked;
         scope->found = (found_lists){self->heads.data, self->found.data};
+    }
+    return KWS_OK;
+}
+
+bool expressions_can_skim(const kws_dictionary *dictionary) {
+    const regex_set *set = &dictionary->regex;
+    return set->tables.count == dictionary->matcher.keyword_count && set->tables.count &&
+           !dictionary->matcher.shape.allowed_count && !matches_empty(&set->tables) &&
+           set->tables.words[set->tables.row_list] == LIST_END && set->skipper.chance < HOPELESS_SKIPPER;
+}
+
+kws_status skim_expressions(cpu_expressions *self, const void *text, int64_t size, const uint64_t **starts,
+                            kws_error *error) {
+    const kws_rows lines = {.bytes = text, .size = size};
+    size_t bit_bytes = (size_t)(size / 64 + 1) * sizeof **starts;
+    TRY(buffer_reserve(&self->marks, bit_bytes, error));
+    *starts = memset(self->marks.data, 0, bit_bytes);
+    open_job(self, &lines, self->marks.data, error);
+    for (text_slice slice = {.text = text, .size = size}; (slice.from = slice.to) < size;) {
+        slice.to = MIN(slice.from + SCREEN_SLICE, size);
+        TRY(scan_slice(self, (row_cursor){0}, slice));
     }
     return KWS_OK;
 }

@@ -29,11 +29,13 @@ static void walk_block(walker self, const uint8_t *restrict text, uint32_t state
 #pragma GCC unroll 8
         for (size_t lane = 1; lane < LANES; lane++)
             states[lane] = step(&self, states[lane], at[(lane - 1) * LANE_BYTES]);
-    for (size_t at = 0; at < LANE_BYTES; at++)
+    for (size_t at = 0; at < LANE_BYTES; at++) {
+        __builtin_prefetch(text + BLOCK + LANES * at);
 #pragma GCC unroll 8
         for (size_t lane = 0; lane < LANES; lane++)
             ((volatile uint32_t *)seen)[lane * LANE_BYTES + at] = states[lane] =
                 step(&self, states[lane], text[lane * LANE_BYTES + at]);
+    }
 }
 
 SPECIALIZED hit *walk_slice(const walker *self, cpu_level level, text_slice slice, int64_t floor, hit *next) {
@@ -45,7 +47,6 @@ SPECIALIZED hit *walk_slice(const walker *self, cpu_level level, text_slice slic
         walk_block(*self, slice.text + at, state, seen);
         state = seen[BLOCK - 1];
         for (uint32_t first = 0; first < BLOCK; first += 64) {
-            __builtin_prefetch(slice.text + at + BLOCK + first);
             for (uint64_t found = top_bits(level, seen + first); found; found &= found - 1) {
                 uint32_t place = first + (uint32_t)__builtin_ctzll(found);
                 *next++ = hit_at(self, at - slice.from + place, seen[place]);

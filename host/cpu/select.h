@@ -5,6 +5,7 @@
 #include "host/cpu/duel.h"
 #include "host/cpu/expressions.h"
 #include "host/cpu/screen.h"
+#include "host/cpu/sink.h"
 #include "host/cpu/skeletons.h"
 
 // Scratch memory. All zeros is ready for use.

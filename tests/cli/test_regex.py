@@ -74,8 +74,15 @@ def test_spans_are_those_of_grep(options: list[str]) -> None:
 def test_rows_are_those_of_grep(options: list[str]) -> None:
     patterns = random_case(len("".join(options)) + 10, ROUNDS // (20 if DEVICE == "cuda" else 2))
     for pattern in patterns:
-        result = run("grep", "-En", *options, "-e", pattern, "rows.txt", status=None)
-        assert result.stdout.decode() == grep(pattern, "-n", *options), pattern
+        for numbered in [], ["-n"]:  # lines that need no numbers are skimmed
+            result = run("grep", "-E", *numbered, *options, "-e", pattern, "rows.txt", status=None)
+            assert result.stdout.decode() == grep(pattern, *numbered, *options), pattern
+
+
+def test_no_match_crosses_a_line_end() -> None:
+    save("rows.txt", "quartz\r\nzebra\r\nquartz zebra\r\n\nquartz\rzebra\n" * 50 + "quartz-zebra")
+    assert output("grep", "-Ec", "-e", "quartz.*zebra$", "rows.txt") == "101\n"
+    assert output("grep", "-Ec", "-e", r"zebra\s", "rows.txt", status=1) == "0\n"
 
 
 @pytest.mark.parametrize(

@@ -112,9 +112,9 @@ def test_a_missing_or_damaged_file_is_refused(tmp_path):
 
 
 def test_regular_expressions_mix_with_keywords_and_survive_pickling():
-    made = kwscan.Dictionary([r"é\d+", "a.b"], regex=True, ignore_case=True, options=[None, ""])
+    made = kwscan.Dictionary([r"é\d+", "a.b"], regex=True, ignore_case=True, options=[None, "ignore-case"])
     for other in made, pickle.loads(pickle.dumps(made)):
         assert tuples(other.find(["É12 axb a.b", "é"])) == [(0, 0, 0, 3), (0, 1, 8, 11)]
-    assert kwscan.Dictionary(["x*"], regex=True).redact(["axxb"], replacement="-").to_list() == ["a-b"]
+    assert kwscan.Dictionary(["x*"], regex=True).redact("axxb", "-") == "a-b"
     with pytest.raises(ValueError, match=r"at character 2 \('\(b'\)"):
         kwscan.Dictionary(["a(b"], regex=True)

@@ -19,7 +19,7 @@
 
 typedef struct grepping {
     kws_rule *rule;
-    bool writes_records;
+    bool writes_records, skims_expressions;
     buffer line; // for what is written in order
 } grepping;
 
@@ -246,7 +246,8 @@ static kws_status skim(const session *run, record_chunk *chunk, bool *done, kws_
     self->look = look_of(run, chunk->source->facts);
     if (state->writes_records && (self->look.color || (self->look.names && given->invert)))
         return KWS_OK;
-    TRY(skim_lines(&self->skimmer, chunk, done, error));
+    TRY(state->skims_expressions ? skim_lines_by_expressions(&self->skimmer, run->dictionary, chunk, done, error)
+                                 : skim_lines(&self->skimmer, chunk, done, error));
     if (!*done)
         return KWS_OK;
     int64_t matching = self->skimmer.lines.size / sizeof(line_span);
@@ -308,21 +309,24 @@ static kws_status end(session *run, const input_source *source, kws_error *error
 static void retire(void *scratch) {
     grepper *self = scratch;
     selection_free(&self->selection);
-    buffer_free(&self->skimmer.lines);
+    skimmer_free(&self->skimmer);
     event_list_free(&self->runs);
 }
 
 kws_status run_grep(session *self, kws_error *error) {
     const options *given = self->options;
+    bool skims_expressions = expressions_can_skim(self->dictionary) && !given->stats &&
+                             choice_of(given->engine) == KWS_ENGINE_AUTO && choice_of(given->device) != KWS_DEVICE_CUDA;
     bool skims = !given->where && !given->only_matching && !given->line_number && given->max_count == NO_LIMIT &&
-                 can_skim(self->dictionary);
+                 (can_skim(self->dictionary) || skims_expressions);
     const session_hooks hooks = {.scratch_size = sizeof(grepper),
                                  .scan = scan,
                                  .skim = skims ? skim : NULL,
                                  .begin = begin,
                                  .end = end,
                                  .retire = retire};
-    grepping state = {.writes_records = !given->count && !given->list_files && !given->quiet && !given->only_matching};
+    grepping state = {.writes_records = !given->count && !given->list_files && !given->quiet && !given->only_matching,
+                      .skims_expressions = skims_expressions};
     if (given->where)
         TRY(kws_rule_parse(self->dictionary, given->where, &state.rule, error));
     session_use(self, &hooks, &state, NULL);

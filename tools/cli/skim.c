@@ -72,3 +72,32 @@ kws_status skim_lines(skimmer *self, const record_chunk *chunk, bool *done, kws_
     self->pause = PAUSE_CHUNKS;
     return KWS_OK;
 }
+
+kws_status skim_lines_by_expressions(skimmer *self, const kws_dictionary *dictionary, const record_chunk *chunk,
+                                     bool *done, kws_error *error) {
+    *done = !self->pause;
+    if (!*done) {
+        self->pause--;
+        return KWS_OK;
+    }
+    if (!self->expressions)
+        TRY(cpu_expressions_new(dictionary, &(kws_scanner_options){0}, &self->stats, &self->expressions, error));
+    const uint64_t *starts = NULL;
+    self->lines.size = self->stats.candidates = 0;
+    TRY(skim_expressions(self->expressions, chunk->text, chunk->size, &starts, error));
+    for (int64_t word = 0; word * 64 < chunk->size; word++) {
+        for (uint64_t bits = starts[word]; bits; bits &= bits - 1) {
+            int64_t start = word * 64 + __builtin_ctzll(bits);
+            const char *after = memchr(chunk->text + start, '\n', chunk->size - start);
+            line_span line = {start, after ? after + 1 - chunk->text : chunk->size};
+            TRY(buffer_append(&self->lines, &line, sizeof line, error));
+        }
+    }
+    self->pause = self->stats.candidates > chunk->size / BYTES_AN_EVENT + FEW_EVENTS ? PAUSE_CHUNKS : 0;
+    return KWS_OK;
+}
+
+void skimmer_free(skimmer *self) {
+    buffer_free(&self->lines);
+    cpu_expressions_free(self->expressions);
+}

@@ -2,6 +2,7 @@
 // costs as much as scanning it, so it is scanned as one row, and only the lines around its matches are looked for.
 #pragma once
 
+#include "host/cpu/expressions.h"
 #include "host/pipeline/pipeline.h"
 
 // Whether lines scanned as one row give the events that they give one by one.
@@ -18,7 +19,13 @@ typedef struct line_span {
 typedef struct skimmer {
     buffer lines; // a line_span for each line that matches
     int pause;    // how many chunks to leave alone, since one had too many matches
+    cpu_expressions *expressions;
+    kws_stats stats;
 } skimmer;
 
 // Fills `lines` and sets `done`, unless the chunk has so many matches that it is better indexed.
 kws_status skim_lines(skimmer *self, const record_chunk *chunk, bool *done, kws_error *error);
+// The same for a dictionary that expressions_can_skim. It runs on the CPU, whatever the chunk's scanner does.
+kws_status skim_lines_by_expressions(skimmer *self, const kws_dictionary *dictionary, const record_chunk *chunk,
+                                     bool *done, kws_error *error);
+void skimmer_free(skimmer *self);
