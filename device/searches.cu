@@ -100,7 +100,7 @@ struct lane_search {
         int32_t settled = known.id == id ? MAX(span_start + known.settled - row.start, 0) : 0;
         search->last = char_start(&view, span_start + offset - row.start);
         int32_t floor = MAX(search->last - LONGEST_RETREAT, settled);
-        search->at = search->any || known.id == id ? earliest_start(&view, search->last, floor, view.own->longest - 1)
+        search->at = search->any || known.id == id ? earliest_start(&view, search->last, floor, view.own->lead)
                                                    : independent_start(&view, search->last, floor, FEWEST_STEPS);
         return search->at > floor || floor == settled;
     }
@@ -169,7 +169,7 @@ static __global__ void rows_kernel(const __grid_constant__ regex_job job, uint32
         atomicOr(empty_bits + row.number / 32, lanes);
     for (const uint32_t *id = tables.words + tables.row_list; *id != LIST_END; id++) {
         regex_search search = {0, 0, MOST_STEPS, job.bits != NULL};
-        if (!selected)
+        if (!selected && row.start < row.end)
             run_search(job, *id, view_of(job, *id, row), row, &search, &spare);
         __syncwarp();
     }

@@ -80,7 +80,7 @@ static kws_status find_classes(workshop *self) {
         TRY(nfa_add_class_list(&self->steps, self->classes, self->inside, self->atom_count, self->scratch,
                                &self->class_lists[id], self->error));
     }
-    return self->steps.class_count <= SYMBOL_WORD ? KWS_OK : KWS_ERROR_LIMIT;
+    return self->steps.class_count <= SYMBOL_INNER ? KWS_OK : KWS_ERROR_LIMIT;
 }
 
 static bool looks_differ(const syntax_tree *tree, uint32_t a, uint32_t b) {
@@ -197,8 +197,11 @@ static kws_status write_tables(workshop *self, buffer *words, expression *made) 
     uint32_t *cells = self->dfa.cells.data;
     for (size_t i = 0; i < ITEMS_IN(&self->dfa.cells, uint32_t); i++)
         cells[i] = (cells[i] >> 1) * made->columns << 1 | (cells[i] & CELL_ACCEPTS);
-    for (uint32_t code = 0; code < 0x80; code++)
-        made->symbols[code] = (uint16_t)(self->classes[code] | (is_ascii_word(code) ? SYMBOL_WORD : 0));
+    for (uint32_t code = 0; code < 0x80; code++) {
+        made->symbols[code] = (uint16_t)(self->classes[code] | (is_ascii_word(code) ? SYMBOL_WORD : 0) | SYMBOL_INNER);
+        for (uint32_t column = self->classes[code]; column < made->columns; column += self->steps.class_count)
+            made->symbols[code] &= cells[made->columns + column] >> 1 == DEAD_STATE ? UINT16_MAX : ~SYMBOL_INNER;
+    }
     made->states = self->dfa.states;
     made->cells = (uint32_t)ITEMS_IN(words, uint32_t);
     TRY(buffer_append(words, cells, self->dfa.cells.size, self->error));

@@ -11,8 +11,9 @@ enum {
     FUEL = 200000     // nodes that are grown through; past that, the first factors found will do
 };
 
-#define RARE_ENOUGH 2e-7F // a factor this rare grows only if that costs nothing
-#define FACTOR_COST 1e-8F // added to its chance, so that fewer are preferred
+#define RARE_ENOUGH 2e-7F  // a factor this rare grows only if that costs nothing
+#define FAR_LEAD_COST 2.0F // times its chance, if a search must go back any distance from it
+#define FACTOR_COST 1e-8F  // added to its chance, so that fewer are preferred
 
 typedef struct growing {
     uint32_t count;
@@ -176,12 +177,12 @@ static void grow(finder *self, growing *set, const syntax_node *node) {
 }
 
 // These append factors for the matches of a node that are not empty, and add their chances to `*chance`.
-static kws_status find(finder *self, const syntax_node *node, const sequel *rest, float *chance);
+static kws_status find(finder *self, const syntax_node *node, uint64_t lead, const sequel *rest, float *chance);
 
-static kws_status start_at(finder *self, const syntax_node *node, const sequel *rest, float *chance) {
+static kws_status start_at(finder *self, const syntax_node *node, uint64_t lead, const sequel *rest, float *chance) {
     growing set, distinct;
     set.count = 1;
-    set.list[0] = (factor){.chance = 1};
+    set.list[0] = (factor){.lead = (uint32_t)MIN(lead, UNBOUNDED), .chance = lead < UNBOUNDED ? 1 : FAR_LEAD_COST};
     grow(self, &set, node);
     for (; rest && any_open(&set); rest = rest->outer) {
         if (rest->node->kind == NODE_REPEAT)
@@ -204,13 +205,13 @@ typedef struct contest {
     bool entered;
 } contest;
 
-static kws_status enter(finder *self, contest *best, const syntax_node *node, const sequel *rest) {
+static kws_status enter(finder *self, contest *best, const syntax_node *node, uint64_t lead, const sequel *rest) {
     buffer *factors = self->factors;
     size_t before = factors->size;
     float chance = 0;
     if (best->entered && !self->fuel)
         return KWS_OK;
-    TRY(find(self, node, rest, &chance));
+    TRY(find(self, node, lead, rest, &chance));
     if (best->entered && chance >= best->chance) {
         factors->size = before;
         return KWS_OK;
@@ -222,25 +223,32 @@ static kws_status enter(finder *self, contest *best, const syntax_node *node, co
     return KWS_OK;
 }
 
-static kws_status find(finder *self, const syntax_node *node, const sequel *rest, float *chance) {
+// The most characters that come before the last `rounds` of a repeat.
+static uint64_t lead_of_rounds(const syntax_node *node, const syntax_node *child, uint32_t rounds) {
+    return node->most == UNBOUNDED ? UNBOUNDED : MIN((uint64_t)(node->most - rounds) * child->longest, UNBOUNDED);
+}
+
+static kws_status find(finder *self, const syntax_node *node, uint64_t lead, const sequel *rest, float *chance) {
     if (!node->longest)
         return KWS_OK;
     if (node->kind == NODE_SET)
-        return start_at(self, node, rest, chance);
+        return start_at(self, node, lead, rest, chance);
     contest best = {.first = self->factors->size};
     for (uint32_t i = 0; i < node->child_count; i++) {
         const syntax_node *child = child_at(self->tree, node, i);
         if (node->kind == NODE_CHOICE) {
-            TRY(find(self, child, rest, chance));
+            TRY(find(self, child, lead, rest, chance));
         } else if (node->kind == NODE_REPEAT) { // its last round, or the last `least` of them
-            TRY(enter(self, &best, child, rest));
+            TRY(enter(self, &best, child, lead + lead_of_rounds(node, child, 1), rest));
             if (node->least > 1 && child->shortest)
-                TRY(enter(self, &best, child, &(sequel){node, node->least - 1, rest}));
+                TRY(enter(self, &best, child, lead + lead_of_rounds(node, child, node->least),
+                          &(sequel){node, node->least - 1, rest}));
         } else if (!node->shortest) {
-            TRY(find(self, child, &(sequel){node, i + 1, rest}, chance));
+            TRY(find(self, child, lead, &(sequel){node, i + 1, rest}, chance));
         } else if (child->shortest) {
-            TRY(enter(self, &best, child, &(sequel){node, i + 1, rest}));
+            TRY(enter(self, &best, child, lead, &(sequel){node, i + 1, rest}));
         }
+        lead += node->kind == NODE_SEQUENCE ? child->longest : 0;
     }
     *chance += best.chance;
     return KWS_OK;
@@ -250,5 +258,5 @@ kws_status find_factors(const syntax_tree *tree, const char_shape *shapes, facto
                         float *chance, kws_error *error) {
     finder self = {.tree = tree, .shapes = shapes, .kind = kind, .factors = factors, .fuel = FUEL, .error = error};
     *chance = 0;
-    return find(&self, node_at(tree, tree->root), NULL, chance);
+    return find(&self, node_at(tree, tree->root), 0, NULL, chance);
 }

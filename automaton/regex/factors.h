@@ -12,8 +12,9 @@ enum {
 typedef struct factor {
     uint32_t items[LONGEST_FACTOR]; // characters in a literal factor, and otherwise the ids of sets
     uint32_t length;
-    float chance; // that it starts at some position of a text
-    bool closed;  // while it is built: nothing more may be added
+    uint32_t lead; // the most characters of a match that can come before it
+    float chance;  // that it starts at some position of a text
+    bool closed;   // while it is built: nothing more may be added
 } factor;
 
 typedef enum factor_kind {

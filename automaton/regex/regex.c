@@ -14,6 +14,10 @@ enum {
 #define USABLE_LITERAL 5e-4F // or good enough if sets would not be much rarer
 #define COMMON_FACTOR 1e-4F  // an anchored expression with factors this common is tried in each row instead
 
+typedef struct literal_lead {
+    uint32_t owner, lead;
+} literal_lead;
+
 typedef struct workshop {
     regex_set *set;
     bool caseless;
@@ -23,6 +27,7 @@ typedef struct workshop {
     buffer of_sets, literal;       // the factors of one expression
     buffer screened, all_screened; // owned_factor: without the expressions that have literals, and with them
     buffer bytes, offsets, owners; // of the literals
+    buffer leads;                  // literal_lead
     buffer row_list;
     kws_error *error;
 } workshop;
@@ -54,7 +59,18 @@ static kws_status add_screened(workshop *self, buffer *list, uint32_t owner, uin
     return KWS_OK;
 }
 
-static kws_status add_factors(workshop *self, uint32_t owner, bool anchored) {
+// A literal's candidate is at its start, and any other may be at its end.
+static uint32_t longest_lead(const buffer *factors, bool literal) {
+    uint64_t lead = 0;
+    for (size_t i = 0; i < ITEMS_IN(factors, factor); i++) {
+        const factor *each = (const factor *)factors->data + i;
+        lead = MAX(lead, (uint64_t)each->lead + (literal ? 0 : each->length - 1));
+    }
+    return (uint32_t)MIN(lead, UNBOUNDED);
+}
+
+static kws_status add_factors(workshop *self, uint32_t owner) {
+    expression *own = (expression *)self->set->expressions.data + owner;
     uint32_t first_shape = (uint32_t)ITEMS_IN(&self->shapes, char_shape);
     TRY(buffer_reserve(&self->shapes, self->shapes.size, self->error));
     for (uint32_t id = 0; id < set_count(&self->tree.sets); id++) {
@@ -67,13 +83,17 @@ static kws_status add_factors(workshop *self, uint32_t owner, bool anchored) {
     TRY(find_factors(&self->tree, shapes, FACTORS_OF_SETS, &self->of_sets, &of_sets, self->error));
     TRY(find_factors(&self->tree, shapes, self->caseless ? FACTORS_CASELESS : FACTORS_LITERAL, &self->literal, &literal,
                      self->error));
-    if (anchored && of_sets > COMMON_FACTOR)
+    if (own->anchored && of_sets > COMMON_FACTOR)
         return add_word(&self->row_list, owner, self->error);
+    own->lead = longest_lead(&self->of_sets, false);
     TRY(add_screened(self, &self->all_screened, owner, first_shape));
     // A long list of words is common in sum, but sets would make it no rarer.
     bool are_many = ITEMS_IN(&self->literal, factor) > FEW_LITERALS && literal < MIN(2 * of_sets, 0.5F);
-    if (literal < RARE_LITERAL || (literal < USABLE_LITERAL && literal < 10 * of_sets) || are_many)
+    if (literal < RARE_LITERAL || (literal < USABLE_LITERAL && literal < 10 * of_sets) || are_many) {
+        TRY(buffer_append(&self->leads, &(literal_lead){owner, longest_lead(&self->literal, true)},
+                          sizeof(literal_lead), self->error));
         return add_literals(self, owner);
+    }
     return add_screened(self, &self->screened, owner, first_shape);
 }
 
@@ -102,7 +122,7 @@ static kws_status add_expression(workshop *self, phrase_list list, uint32_t id, 
     for (uint32_t kind = 0; kind < BOUNDARY_KINDS && selects; kind++)
         set->tables.empty_looks[kind] |= boundary_option(kind) == made.boundary ? empty_looks : 0;
     TRY(buffer_append(&set->expressions, &made, sizeof made, self->error));
-    return add_factors(self, set->tables.count++, made.anchored);
+    return add_factors(self, set->tables.count++);
 }
 
 static bool any_caseless(phrase_list list) {
@@ -144,6 +164,9 @@ static kws_status build_finders(workshop *self, automaton *literals) {
     if (one_pass || !self->owners.size)
         return KWS_OK;
     TRY(add_list(&set->words, &self->owners, &set->tables.literal_owners, self->error));
+    const literal_lead *leads = self->leads.data;
+    for (size_t i = 0; i < ITEMS_IN(&self->leads, literal_lead); i++)
+        ((expression *)set->expressions.data)[leads[i].owner].lead = leads[i].lead;
     set->literals = literals;
     string_list entries = {self->bytes.data, self->offsets.data, (uint32_t)ITEMS_IN(&self->owners, uint32_t)};
     return automaton_init(literals, entries, self->caseless, self->error);
@@ -160,8 +183,9 @@ kws_status regex_set_init(regex_set *self, phrase_list keywords, phrase_list all
     self->tables.words = self->words.data;
     self->tables.unicode = &unicode_data;
     syntax_free(&work.tree);
-    buffer *spent[] = {&work.cases.pairs,  &work.shapes, &work.of_sets, &work.literal, &work.screened,
-                       &work.all_screened, &work.bytes,  &work.offsets, &work.owners,  &work.row_list};
+    buffer *spent[] = {&work.cases.pairs, &work.shapes,       &work.of_sets, &work.literal,
+                       &work.screened,    &work.all_screened, &work.bytes,   &work.offsets,
+                       &work.owners,      &work.row_list,     &work.leads};
     for (size_t i = 0; i < COUNT_OF(spent); i++)
         buffer_free(spent[i]);
     return status;

@@ -26,11 +26,12 @@ enum {
 };
 
 // A quicker and coarser test, for a CPU to skip by: a window of each factor goes into one of eight buckets. A position
-// passes for the buckets whose bit is set for both nibbles of each byte from there on.
+// passes for the buckets whose bit is set for both nibbles of each byte tested.
 typedef struct regex_skipper {
     uint8_t low[SKIP_WINDOW][16], high[SKIP_WINDOW][16];
-    uint32_t lists[SKIP_BUCKETS]; // of their expressions
-    float chance;                 // the expressions to try at one position
+    uint32_t offsets[SKIP_WINDOW], place_count; // the bytes of the window that are worth testing
+    uint32_t lists[SKIP_BUCKETS];               // of their expressions
+    float chance;                               // the expressions to try at one position
 } regex_skipper;
 
 kws_status build_skipper(factor_list list, regex_skipper *made, buffer *words, kws_error *error);

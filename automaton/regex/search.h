@@ -59,7 +59,7 @@ SHARED void read_symbol(const regex_view *view, regex_cursor *cursor) {
 }
 
 SHARED uint32_t symbol_class(uint32_t symbol) {
-    return symbol & (SYMBOL_WORD - 1);
+    return symbol & (SYMBOL_INNER - 1);
 }
 
 // Where the character that holds a byte of the row starts.
@@ -153,7 +153,7 @@ typedef enum search_result {
     SEARCH_TOO_LONG // the budget is spent: trying start after start can take quadratic time
 } search_result;
 
-// Tries each start from `at` to `last`.
+// Tries each start from `at` to `last`, which is in the row.
 typedef struct regex_search {
     int32_t at, last;
     int32_t budget; // in steps
@@ -161,39 +161,39 @@ typedef struct regex_search {
     int32_t start;  // of the match that was found, which ends at `at`
 } regex_search;
 
+SHARED bool starts_nothing(const regex_view *view, uint8_t byte) {
+    return byte < 0x80 && (view->own->symbols[byte] & SYMBOL_INNER);
+}
+
 SHARED search_result search_next(const regex_view *view, regex_search *search) {
-    if (search->at >= view->length || search->at > search->last)
-        return SEARCH_DONE;
-    for (regex_cursor cursor = cursor_on(view, search->at);;) {
-        search->at = cursor.at;
-        if (cursor.at > search->last)
+    for (;;) {
+        int32_t from = search->at;
+        while (search->at <= search->last && starts_nothing(view, view->text[search->at]))
+            search->at++;
+        search->budget -= search->at - from + 1;
+        if (search->at > search->last)
             return SEARCH_DONE;
-        if (--search->budget < 0)
+        if (search->budget < 0)
             return SEARCH_TOO_LONG;
+        regex_cursor cursor = cursor_on(view, search->at);
         uint32_t state = first_step(view, &cursor);
         step_cursor(view, &cursor);
-        if (state == DEAD_STATE)
-            continue;
-        regex_cursor ahead = cursor;
-        int32_t end = 0;
-        int32_t stop = cursor.at + MIN(search->budget, view->length + 1 - cursor.at);
-        if (walk_states(view, &ahead, state, stop, search->any, &end) != DEAD_STATE)
+        int32_t next = cursor.at, end = 0, stop = next + MIN(search->budget, view->length + 1 - next);
+        if (walk_states(view, &cursor, state, stop, search->any, &end) != DEAD_STATE)
             return SEARCH_TOO_LONG;
-        search->budget -= ahead.at - cursor.at;
-        if (end) {
-            search->start = search->at;
-            search->at = end;
+        search->budget -= cursor.at - next;
+        search->start = search->at;
+        search->at = end ? end : next;
+        if (end)
             return SEARCH_FOUND;
-        }
     }
 }
 
 // Where a search for a candidate at `at` must begin when nothing is known about the matches before it: at a place that
 // no match spans. Gives `floor` or less if there is none after that.
 SHARED int32_t independent_start(const regex_view *view, int32_t at, int32_t floor, int32_t budget) {
-    uint32_t reach = view->own->longest - 1;
-    int32_t start = earliest_start(view, at, floor, reach);
-    regex_search before = {earliest_start(view, start, floor, reach), start - 1, budget, true, 0};
+    int32_t start = earliest_start(view, at, floor, view->own->lead);
+    regex_search before = {earliest_start(view, start, floor, view->own->longest - 1), start - 1, budget, true, 0};
     if (before.at > floor && search_next(view, &before) == SEARCH_DONE)
         return start;
     return earliest_start(view, start, floor, UINT32_MAX);

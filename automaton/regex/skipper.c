@@ -6,6 +6,9 @@ enum {
     MOST_FACTORS = 512 // more would fill the buckets
 };
 
+#define TOLERATED_LOSS 1.5F
+#define NEGLIGIBLE_CHANCE 1e-5F
+
 // The nibbles that pass at each place, as bits.
 typedef struct window {
     uint16_t low[SKIP_WINDOW], high[SKIP_WINDOW];
@@ -91,6 +94,31 @@ static uint8_t place_window(bucket *buckets, const window *added, uint32_t owner
     return best;
 }
 
+static float cost_without(const bucket *buckets, uint32_t dropped) {
+    float cost = 0;
+    for (size_t i = 0; i < SKIP_BUCKETS; i++) {
+        window rest = buckets[i].passed;
+        for (size_t place = 0; place < SKIP_WINDOW; place++)
+            if (dropped >> place & 1)
+                rest.low[place] = rest.high[place] = UINT16_MAX;
+        cost += window_chance(&rest) * (float)buckets[i].expression_count;
+    }
+    return cost;
+}
+
+// Leaves out the places that tell little, since each costs as much to test.
+static void choose_places(const bucket *buckets, regex_skipper *made) {
+    float tolerated = MAX(cost_without(buckets, 0) * TOLERATED_LOSS, NEGLIGIBLE_CHANCE);
+    uint32_t dropped = 0;
+    for (uint32_t set = 1; set < (1 << SKIP_WINDOW) - 1; set++)
+        if (__builtin_popcount(set) > __builtin_popcount(dropped) && cost_without(buckets, set) <= tolerated)
+            dropped = set;
+    made->chance = cost_without(buckets, dropped);
+    for (uint32_t place = 0; place < SKIP_WINDOW; place++)
+        if (!(dropped >> place & 1))
+            made->offsets[made->place_count++] = place;
+}
+
 static kws_status write_list(factor_list list, const uint8_t *places, uint8_t wanted, buffer *words, kws_error *error) {
     uint32_t last = LIST_END;
     for (size_t i = 0; i < list.count; i++) {
@@ -112,14 +140,16 @@ kws_status build_skipper(factor_list list, regex_skipper *made, buffer *words, k
         window rarest = rarest_window(&list.factors[i].own, list.shapes);
         places[i] = place_window(buckets, &rarest, list.factors[i].expression);
     }
+    choose_places(buckets, made);
     for (uint8_t i = 0; i < SKIP_BUCKETS; i++) {
-        for (size_t place = 0; place < SKIP_WINDOW; place++) {
+        for (size_t place = 0; place < made->place_count; place++) {
+            uint32_t lows = buckets[i].passed.low[made->offsets[place]],
+                     highs = buckets[i].passed.high[made->offsets[place]];
             for (uint32_t nibble = 0; nibble < 16; nibble++) {
-                made->low[place][nibble] |= (uint8_t)((buckets[i].passed.low[place] >> nibble & 1) << i);
-                made->high[place][nibble] |= (uint8_t)((buckets[i].passed.high[place] >> nibble & 1) << i);
+                made->low[place][nibble] |= (uint8_t)((lows >> nibble & 1) << i);
+                made->high[place][nibble] |= (uint8_t)((highs >> nibble & 1) << i);
             }
         }
-        made->chance += buckets[i].cost;
         made->lists[i] = (uint32_t)ITEMS_IN(words, uint32_t);
         TRY(write_list(list, places, i, words, error));
     }

@@ -18,9 +18,10 @@ enum {
 };
 
 enum {
-    BARRIER = 0,           // the class of the row's end, and of characters that no match can hold
-    SYMBOL_WORD = 1 << 15, // a symbol is a class, with this bit for a word character
-    CELL_ACCEPTS = 1,      // a match ends before the character; the cell's other bits are the next state
+    BARRIER = 0,            // the class of the row's end, and of characters that no match can hold
+    SYMBOL_WORD = 1 << 15,  // a symbol is a class, with this bit for a word character,
+    SYMBOL_INNER = 1 << 14, // and this one for an ASCII character that starts no match
+    CELL_ACCEPTS = 1,       // a match ends before the character; the cell's other bits are the next state
     DEAD_STATE = 0,
     BOUNDARY_KINDS = 5 // none, and the four options
 };
@@ -37,6 +38,7 @@ typedef struct expression {
     uint32_t cells, columns, states;
     uint32_t intervals, interval_count; // beyond ASCII: the first code of each, then the class of each kind in each
     uint32_t shortest, longest;         // of its matches, in characters
+    uint32_t lead;                      // the most characters of a match that come before its candidate
     uint32_t anchored;                  // matches start only where rows do
 } expression;
 

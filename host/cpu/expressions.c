@@ -111,7 +111,7 @@ static kws_status try_expression(cpu_expressions *self, const row_cursor *row, u
     regex_search search = {.any = self->bits};
     if (!view.own->anchored) {
         search.last = char_start(&view, (int32_t)(position - row->start));
-        search.at = earliest_start(&view, search.last, floor, view.own->longest - 1);
+        search.at = earliest_start(&view, search.last, floor, view.own->lead);
     }
     int32_t share = SPARE_STEPS + STEPS_A_START * MIN(search.last - search.at, 1 << 20);
     int32_t budget = search.budget = share + (int32_t)MIN(view.own->anchored ? view.length : self->credit, view.length);

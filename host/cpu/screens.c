@@ -72,10 +72,10 @@ size_t walk_screen(const regex_screen *screen, const uint32_t *words, cpu_level 
 }
 
 #ifdef __x86_64__
-TARGET_AVX2 static inline __m256i passing_buckets(const regex_skipper *skipper, const uint8_t *text) {
+TARGET_AVX2 SPECIALIZED __m256i passing_buckets(const regex_skipper *skipper, size_t places, const uint8_t *text) {
     __m256i passed = _mm256_set1_epi8(-1), nibble = _mm256_set1_epi8(15);
-    for (size_t place = 0; place < SKIP_WINDOW; place++) {
-        __m256i bytes = _mm256_loadu_si256((const void *)(text + place));
+    for (size_t place = 0; place < places; place++) {
+        __m256i bytes = _mm256_loadu_si256((const void *)(text + skipper->offsets[place]));
         __m256i low = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)skipper->low[place]));
         __m256i high = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)skipper->high[place]));
         passed &=
@@ -85,12 +85,13 @@ TARGET_AVX2 static inline __m256i passing_buckets(const regex_skipper *skipper, 
 }
 
 // Takes whole blocks from `*from` on, and moves it past them.
-TARGET_AVX2 static hit *skip_avx2(regex_skipper skipper, text_slice slice, int64_t *from, hit *next) {
+TARGET_AVX2 SPECIALIZED hit *skip_blocks(regex_skipper skipper, size_t places, text_slice slice, int64_t *from,
+                                         hit *next) {
     int64_t at = *from;
     for (int64_t end = MIN(slice.to, slice.size - SKIP_WINDOW); at + 64 <= end; at += 64) {
         __builtin_prefetch(slice.text + at + 2048);
-        __m256i passed[2] = {passing_buckets(&skipper, slice.text + at),
-                             passing_buckets(&skipper, slice.text + at + 32)};
+        __m256i passed[2] = {passing_buckets(&skipper, places, slice.text + at),
+                             passing_buckets(&skipper, places, slice.text + at + 32)};
         if (_mm256_testz_si256(passed[0] | passed[1], passed[0] | passed[1]))
             continue;
         uint8_t buckets[64];
@@ -101,6 +102,19 @@ TARGET_AVX2 static hit *skip_avx2(regex_skipper skipper, text_slice slice, int64
     *from = at;
     return next;
 }
+
+TARGET_AVX2 static hit *skip_avx2(const regex_skipper *skipper, text_slice slice, int64_t *from, hit *next) {
+    switch (skipper->place_count) {
+    case 1:
+        return skip_blocks(*skipper, 1, slice, from, next);
+    case 2:
+        return skip_blocks(*skipper, 2, slice, from, next);
+    case 3:
+        return skip_blocks(*skipper, 3, slice, from, next);
+    default:
+        return skip_blocks(*skipper, SKIP_WINDOW, slice, from, next);
+    }
+}
 #endif
 
 size_t skip_through(const regex_skipper *skipper, cpu_level level, text_slice slice, hit *hits) {
@@ -108,13 +122,13 @@ size_t skip_through(const regex_skipper *skipper, cpu_level level, text_slice sl
     int64_t at = slice.from;
 #ifdef __x86_64__
     if (level != CPU_PORTABLE)
-        next = skip_avx2(*skipper, slice, &at, next);
+        next = skip_avx2(skipper, slice, &at, next);
 #endif
     (void)level;
     for (; at < slice.to; at++) {
         uint32_t buckets = 0xff;
-        for (int64_t place = 0; place < MIN(SKIP_WINDOW, slice.size - at) && buckets; place++) {
-            uint8_t byte = slice.text[at + place];
+        for (size_t place = 0; place < skipper->place_count && at + skipper->offsets[place] < slice.size; place++) {
+            uint8_t byte = slice.text[at + skipper->offsets[place]];
             buckets &= skipper->low[place][byte & 15] & skipper->high[place][byte >> 4];
         }
         if (buckets)

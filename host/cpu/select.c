@@ -100,6 +100,10 @@ static int64_t next_mark(const match_scope *scope, int64_t position, int64_t to)
         if (later)
             return MIN(position + __builtin_ctz(later), to);
         position += 32 - bit % 32;
+        static const uint32_t none[8];
+        for (const uint32_t *next = scope->marks + bit / 32 + 1;
+             position + 8 * sizeof none <= (uint64_t)to && !memcmp(next, none, sizeof none); next += COUNT_OF(none))
+            position += 8 * sizeof none;
     }
     return to;
 }
