@@ -148,3 +148,11 @@ def test_no_match_crosses_a_line_end(options):
             assert run("grep", *words, *invert, status=None).stdout == re.sub(rb"(?m)^\d+:", b"", numbered)
             assert int(run("grep", *words, *invert, "-c", status=None).stdout) == numbered.count(b"\n")
         assert int(run("count", *words).stdout) == run("find", *words).stdout.count(b"\n") - 1
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("option", ["-o", "--color=always"])
+def test_matches_are_shown_alike_whether_few_or_all_records_of_a_chunk_are_selected(kind, option):
+    words = ["grep", "-e", "ab", "-e", "c,", "-n", option, Dataset(kind).name]
+    shown = output(*words)
+    assert 5 < shown.count("ab") < 100 and shown == output(*words, "--batch-size", "1")

@@ -136,8 +136,11 @@ static kws_status paint_record(grepper *self, int64_t record, record_span span, 
 static kws_status show_records(grepper *self, kws_error *error) {
     const record_chunk *chunk = self->chunk;
     self->runs.events.count = 0;
-    if (self->look.color)
-        TRY(find_runs(chunk->scanner, &chunk->records->rows, NULL, &self->runs, error));
+    if (self->look.color) {
+        kws_rows rows;
+        TRY(selected_rows(&self->selection, chunk->records, &rows, error));
+        TRY(find_runs(chunk->scanner, &rows, NULL, &self->runs, error));
+    }
     for (int64_t record = 0, run = 0; (record = next_record(&self->selection, record, true)) < chunk->records->count;
          record++) {
         record_span span = record_at(chunk->records, record);
@@ -186,7 +189,9 @@ static kws_status write_selected(grepper *self, kws_error *error) {
         self->row = -1;
         self->start = self->end = 0;
         const event_outlet outlet = {.handle = show_matches, .context = self};
-        TRY(scanner_find(chunk->scanner, &chunk->records->rows, 0, KWS_OFFSETS_BYTES, &outlet, error));
+        kws_rows rows;
+        TRY(selected_rows(&self->selection, chunk->records, &rows, error));
+        TRY(scanner_find(chunk->scanner, &rows, 0, KWS_OFFSETS_BYTES, &outlet, error));
         return show_match(self, error);
     }
     if (self->look.names || self->look.numbers || self->look.color)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "automaton/rows.h"
 #include "host/scanner.h"
 
 // Fills whole words, so that bits can be read 64 at a time.
@@ -108,7 +109,35 @@ int64_t next_record(const selection *self, int64_t from, bool selected) {
     return next_bit(self->words.data, self->records, from, selected);
 }
 
+kws_status selected_rows(selection *self, const record_index *records, kws_rows *rows, kws_error *error) {
+    const kws_rows *all = &records->rows;
+    *rows = *all;
+    if (all->memory != KWS_MEMORY_HOST || 3 * selected_count(self) > self->records)
+        return KWS_OK;
+    TRY(buffer_reserve(&self->offsets, (all->count + 1) * sizeof(int32_t), error));
+    int32_t *offsets = self->offsets.data;
+    int64_t row = 0;
+    self->text.size = 0;
+    for (int64_t record = 0; (record = next_record(self, record, true)) < self->records; record++) {
+        int64_t end = record + 1 < self->records ? record_at(records, record + 1).first_row : all->count;
+        for (int64_t first = record_at(records, record).first_row; row < first; row++)
+            offsets[row] = self->text.size;
+        for (; row < end; row++) {
+            offsets[row] = self->text.size;
+            int64_t start = row_start(all, row);
+            TRY(buffer_append(&self->text, (const char *)all->bytes + start, row_end(all, row) - start, error));
+        }
+    }
+    for (; row <= all->count; row++)
+        offsets[row] = self->text.size;
+    *rows = (kws_rows){
+        .bytes = self->text.data, .size = self->text.size, .count = all->count, .offsets = offsets, .offset_bits = 32};
+    return KWS_OK;
+}
+
 void selection_free(selection *self) {
+    buffer_free(&self->text);
+    buffer_free(&self->offsets);
     buffer_free(&self->words);
     buffer_free(&self->row_bits);
     rule_judge_free(&self->judge);
