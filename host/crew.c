@@ -22,6 +22,7 @@ typedef struct crew_run {
     crew *crew;
     job_kind kind;
     const event_outlet *outlet;
+    int64_t bytes;
     int threads;
     bool queued; // events pass through the crew's queue
 
@@ -70,14 +71,21 @@ void crew_add_stats(const crew *self, kws_stats *stats) {
         lane_add_stats(&self->helpers[i].lane, stats);
 }
 
-// Batches shrink towards the end, so that the threads finish together, and where events are dense, to fit the queue.
+// Batches shrink towards the end, so that the threads finish together. A GPU's shrink less, since a thread feeds the
+// bus nothing while it waits for each one's results.
+static int64_t even_batch_bytes(const crew_run *run, bool on_gpu) {
+    int64_t share = run->threads > 1 ? run->bytes_left / run->threads : INT64_MAX;
+    if (!on_gpu)
+        return MIN(MAX(share / 2, FEWEST_CPU_BYTES), MOST_CPU_BYTES);
+    int64_t fewest = MAX(MIN(run->bytes / run->threads, MOST_GPU_BYTES / 2), FEWEST_GPU_BYTES);
+    int64_t fitting = MAX(device_plan_gpu_batch(run->crew->setup.plan), FEWEST_CPU_BYTES);
+    return MIN(MIN(MAX(share, fewest), MOST_GPU_BYTES), fitting);
+}
+
+// Where events are dense, batches shrink to fit the queue.
 static int64_t next_batch_bytes(const crew_run *run, bool on_gpu) {
     const crew *self = run->crew;
-    int64_t share = run->threads > 1 ? run->bytes_left / (2 * run->threads) : INT64_MAX;
-    int64_t bytes =
-        on_gpu ? MIN(MAX(share, FEWEST_GPU_BYTES), MOST_GPU_BYTES) : MIN(MAX(share, FEWEST_CPU_BYTES), MOST_CPU_BYTES);
-    if (on_gpu)
-        bytes = MIN(bytes, MAX(device_plan_gpu_batch(self->setup.plan), FEWEST_CPU_BYTES));
+    int64_t bytes = even_batch_bytes(run, on_gpu);
     if (run->queued && self->events_a_byte * (double)bytes > QUEUE_SLOT_EVENTS * 0.75)
         bytes = (int64_t)(QUEUE_SLOT_EVENTS * 0.75 / self->events_a_byte) + 1;
     int64_t asked = self->setup.options.batch_bytes;
@@ -234,6 +242,7 @@ static kws_status scan_in_batches(crew *self, const scan_job *jobs, int64_t coun
     crew_run run = {.crew = self,
                     .kind = jobs->kind,
                     .outlet = outlet,
+                    .bytes = all.bytes,
                     .threads = choose_threads(self, jobs->kind, all.end, all.bytes),
                     .lock = PTHREAD_MUTEX_INITIALIZER,
                     .job = jobs,
