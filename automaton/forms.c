@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "automaton/build.h"
 #include "automaton/confirm.h"
 
 enum {
@@ -23,6 +24,30 @@ bool is_valid_utf8(const uint8_t *bytes, size_t length) {
     for (size_t at = ascii_length(bytes, length); at < length && code < UTF8_INVALID;)
         at += utf8_decode(bytes + at, bytes + length, &code);
     return code < UTF8_INVALID;
+}
+
+// Whether a match could overlap the next, which an expression's never do. Case is ignored, to be safe.
+static bool overlaps_itself(const uint8_t *bytes, uint32_t length) {
+    for (uint32_t shift = 1; shift < length; shift++) {
+        uint32_t at = shift;
+        while (at < length && lower_byte(bytes[at]) == lower_byte(bytes[at - shift]))
+            at++;
+        if (at == length)
+            return true;
+    }
+    return false;
+}
+
+uint32_t phrase_options(phrase_list list, uint32_t id) {
+    const uint8_t *bytes = string_at(list.texts, id);
+    uint32_t options = list.options[id], length = string_length(list.texts, id);
+    if (!(options & KWS_REGEX) || !length || length > LONGEST_ENTRY)
+        return options;
+    for (uint32_t at = 0; at < length; at++)
+        if (strchr("\\^$.[|()*+?{", bytes[at]))
+            return options;
+    bool simple = options & KWS_IGNORE_CASE ? ascii_length(bytes, length) == length : is_valid_utf8(bytes, length);
+    return simple && !overlaps_itself(bytes, length) ? options & ~(uint32_t)KWS_REGEX : options;
 }
 
 static const uint8_t *first_piece(const row_view *literal) {

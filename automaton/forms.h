@@ -16,3 +16,6 @@ kws_status choose_entry(const matcher_shape *shape, const uint8_t *text, keyword
 bool folds_to_nothing(const char *keyword, size_t length, uint32_t options);
 
 bool is_valid_utf8(const uint8_t *bytes, size_t length);
+
+// The options that a phrase is compiled with. An expression that is just a word has the same events as a keyword.
+uint32_t phrase_options(phrase_list list, uint32_t id);

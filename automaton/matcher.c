@@ -18,7 +18,7 @@ typedef struct workshop {
 static void survey(matcher_shape *shape, phrase_list list) {
     const uint32_t word_starts = KWS_BOUNDARY_WORD | KWS_BOUNDARY_WORD_START | KWS_BOUNDARY_ROW;
     for (uint32_t id = 0; id < list.texts.count; id++) {
-        uint32_t options = list.options[id];
+        uint32_t options = phrase_options(list, id);
         shape->any_options |= options & KWS_REGEX ? KWS_REGEX : options;
         shape->starts_words &= (options & word_starts) != 0;
         if (!options && !shape->any_broken)
@@ -51,7 +51,7 @@ static kws_status add_form(matcher_shape *shape, workshop *work, phrase_list lis
     size_t start = text->size, entry_start = work->entry_bytes.size;
     if (start / 8 > UINT32_MAX)
         return FAIL(error, KWS_ERROR_LIMIT, "the folded keywords take more than 32 GiB");
-    keyword_form form = {.text = (uint32_t)(start / 8), .options = (uint16_t)list.options[id]};
+    keyword_form form = {.text = (uint32_t)(start / 8), .options = (uint16_t)phrase_options(list, id)};
     uint32_t length = form.options & KWS_REGEX ? 0 : string_length(list.texts, id); // see regex/tables.h
     TRY(fold_keyword(string_at(list.texts, id), length, form.options, text, &form.flags, error));
     form.length = (uint32_t)(text->size - start);

@@ -2,6 +2,7 @@
 #include "automaton/regex/regex.h"
 
 #include "automaton/build.h"
+#include "automaton/forms.h"
 #include "automaton/options.h"
 #include "automaton/regex/expression.h"
 
@@ -127,7 +128,7 @@ static kws_status add_expression(workshop *self, phrase_list list, uint32_t id, 
 
 static bool any_caseless(phrase_list list) {
     for (uint32_t id = 0; id < list.texts.count; id++)
-        if ((list.options[id] & KWS_REGEX) && (list.options[id] & KWS_IGNORE_CASE))
+        if ((phrase_options(list, id) & KWS_REGEX) && (list.options[id] & KWS_IGNORE_CASE))
             return true;
     return false;
 }
@@ -138,10 +139,10 @@ static kws_status add_expressions(workshop *self, phrase_list keywords, phrase_l
         TRY(case_pairs_init(&self->cases, self->error));
     TRY(buffer_append(&self->offsets, &(uint64_t){0}, sizeof(uint64_t), self->error));
     for (uint32_t id = 0; id < keywords.texts.count; id++)
-        if (keywords.options[id] & KWS_REGEX)
+        if (phrase_options(keywords, id) & KWS_REGEX)
             TRY(add_expression(self, keywords, id, id, true));
     for (uint32_t id = 0; id < allowed.texts.count; id++)
-        if (allowed.options[id] & KWS_REGEX)
+        if (phrase_options(allowed, id) & KWS_REGEX)
             TRY(add_expression(self, allowed, id, keywords.texts.count + id, false));
     return KWS_OK;
 }

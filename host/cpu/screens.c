@@ -10,12 +10,13 @@ enum {
 
 typedef struct walker {
     const uint32_t *cells;
-    const uint8_t *classes;
+    const uint32_t *offsets; // of each byte's cell in a state, in bytes
     uint32_t halo, list_column;
 } walker;
 
 static inline uint32_t step(const walker *self, uint32_t state, uint8_t byte) {
-    return self->cells[(state & ~SCREEN_HIT) + self->classes[byte]];
+    uint32_t offset = 4 * state + self->offsets[byte]; // which drops SCREEN_HIT
+    return *(const uint32_t *)((const char *)self->cells + offset);
 }
 
 static inline hit hit_at(const walker *self, int64_t at, uint32_t state) {
@@ -65,7 +66,10 @@ TARGET_AVX2 static hit *walk_slice_avx2(const walker *self, text_slice slice, in
 
 size_t walk_screen(const regex_screen *screen, const uint32_t *words, cpu_level level, text_slice slice, int64_t floor,
                    hit *hits) {
-    walker self = {words + screen->cells, screen->classes, screen->halo, screen->class_count};
+    uint32_t offsets[256];
+    for (size_t byte = 0; byte < 256; byte++)
+        offsets[byte] = 4U * screen->classes[byte];
+    walker self = {words + screen->cells, offsets, screen->halo, screen->class_count};
     return (level == CPU_PORTABLE ? walk_slice(&self, CPU_PORTABLE, slice, floor, hits)
                                   : walk_slice_avx2(&self, slice, floor, hits)) -
            hits;

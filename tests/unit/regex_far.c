@@ -46,7 +46,11 @@ Test(regex, far_phases_find_every_match) {
     for (uint64_t seed = first_seed(); seed < first_seed() + rounds(60); seed++) {
         rng random = random_new(seed);
         problem next = random_regex_problem(seed, seed % 6 == seed / 6 % 6 ? 40000 : 900, &random);
-        next.keywords.size = sizeof(test_keyword);
+        test_keyword *first = next.keywords.data;
+        next.keywords.size = sizeof *first;
+        next.keyword_bytes.size = first->length;
+        append(&next.keyword_bytes, "()", 2); // so that it is never just a word
+        first->length += 2;
         next.match = KWS_MATCH_ALL;
         next.offsets = KWS_OFFSETS_BYTES;
         problem_solve(&next);

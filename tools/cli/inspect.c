@@ -122,20 +122,21 @@ static void print_keywords(const inspection *self) {
     static const char *const matches[] = {"all", "leftmost-longest", "leftmost-first"};
     const kws_dictionary *dictionary = self->dictionary;
     size_t shortest = self->count ? SIZE_MAX : 0, longest = 0, bytes = 0;
-    uint32_t common = self->count ? UINT32_MAX : 0;
+    uint32_t common = self->count ? UINT32_MAX : 0, any = 0;
     for (int32_t id = 0; id < self->count; id++) {
         kws_keyword keyword = kws_keyword_at(dictionary, id);
         shortest = MIN(shortest, keyword.length);
         longest = MAX(longest, keyword.length);
         bytes += keyword.length;
         common &= keyword.options;
+        any |= keyword.options;
     }
     char words[OPTIONS_TEXT_BYTES];
     options_describe(common, words);
     printf("keywords: %d\nlabels: %d\nallowed_phrases: %u\n", self->count, kws_label_count(dictionary),
            dictionary->allowed.texts.count);
     printf("options: %s%s\n", common ? words : "none",
-           common == dictionary->matcher.shape.any_options ? "" : " in common; some keywords have more");
+           common == any ? "" : " in common; some keywords have more");
     printf("match: %s\nshortest_bytes: %zu\nmean_bytes: %.1f\nlongest_bytes: %zu\nkeyword_bytes: %zu\n",
            matches[dictionary->matcher.shape.match], shortest, (double)bytes / MAX(self->count, 1), longest, bytes);
 }
