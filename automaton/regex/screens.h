@@ -29,9 +29,9 @@ enum {
 // passes for the buckets whose bit is set for both nibbles of each byte tested.
 typedef struct regex_skipper {
     uint8_t low[SKIP_WINDOW][16], high[SKIP_WINDOW][16];
-    uint32_t offsets[SKIP_WINDOW], place_count; // the bytes of the window that are worth testing
-    uint32_t lists[SKIP_BUCKETS];               // of their expressions
-    float chance;                               // the expressions to try at one position
+    uint32_t offsets[SKIP_WINDOW]; // of the places in the window; the first tells most
+    uint32_t lists[SKIP_BUCKETS];  // of their expressions
+    float chance, glance_chance;   // the expressions to try at one position, after all places or the first
 } regex_skipper;
 
 kws_status build_skipper(factor_list list, regex_skipper *made, buffer *words, kws_error *error);

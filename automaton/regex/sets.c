@@ -87,8 +87,8 @@ static bool ranges_hold(const set_store *self, const char_set *set, uint32_t cod
     return false;
 }
 
-bool set_holds(const set_store *self, const char_set *set, uint32_t code, char_kind kind) {
-    return (ranges_hold(self, set, code) || (code >= 0x80 && set->kinds >> kind & 1)) != set->negated;
+bool set_holds_wide(const set_store *self, const char_set *set, uint32_t code, char_kind kind) {
+    return (ranges_hold(self, set, code) || set->kinds >> kind & 1) != set->negated;
 }
 
 static int by_first_code(const void *left, const void *right) {
@@ -127,9 +127,17 @@ static kws_status add_cases(set_store *self, const case_pairs *cases, kws_error 
     return KWS_OK;
 }
 
+static void list_ascii(const set_store *self, char_set *set) {
+    set->ascii[0] = set->ascii[1] = set->negated ? UINT64_MAX : 0;
+    for (uint32_t i = 0; i < set->range_count; i++)
+        for (code_range range = set_range(self, set, i); range.first <= MIN(range.last, 0x7f); range.first++)
+            set->ascii[range.first / 64] ^= (uint64_t)1 << range.first % 64;
+}
+
 static bool same_sets(const set_store *self, const char_set *a, const char_set *b) {
     const code_range *ranges = self->ranges.data;
-    return a->range_count == b->range_count && a->kinds == b->kinds && a->negated == b->negated &&
+    return a->ascii[0] == b->ascii[0] && a->ascii[1] == b->ascii[1] && a->range_count == b->range_count &&
+           a->kinds == b->kinds && a->negated == b->negated &&
            (!a->range_count ||
             memcmp(ranges + a->first_range, ranges + b->first_range, a->range_count * sizeof *ranges) == 0);
 }
@@ -138,6 +146,7 @@ kws_status set_close(set_store *self, const case_pairs *cases, uint32_t *id, kws
     tidy_open(self);
     if (cases && self->open.range_count)
         TRY(add_cases(self, cases, error));
+    list_ascii(self, &self->open);
     *id = 0;
     while (*id < set_count(self) && !same_sets(self, set_at(self, *id), &self->open))
         ++*id;

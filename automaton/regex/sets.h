@@ -12,6 +12,7 @@ typedef struct char_set {
     uint32_t first_range, range_count; // in the store; ascending, and not touching
     uint32_t kinds;                    // a bit for each char_kind whose characters beyond ASCII are in the set
     uint32_t negated;
+    uint64_t ascii[2]; // once it is closed, a bit for each that it holds
 } char_set;
 
 // The distinct sets of one expression, and then the ranges of the one that is being read. All zeros is empty.
@@ -36,8 +37,12 @@ bool is_class_name(const char *name, size_t length);
 kws_status set_close(set_store *self, const case_pairs *cases, uint32_t *id, kws_error *error);
 void set_store_free(set_store *self);
 
+bool set_holds_wide(const set_store *self, const char_set *set, uint32_t code, char_kind kind);
+
 // `kind` is ignored for ASCII.
-bool set_holds(const set_store *self, const char_set *set, uint32_t code, char_kind kind);
+static inline bool set_holds(const set_store *self, const char_set *set, uint32_t code, char_kind kind) {
+    return code < 0x80 ? set->ascii[code / 64] >> code % 64 & 1 : set_holds_wide(self, set, code, kind);
+}
 
 static inline uint32_t set_count(const set_store *self) {
     return (uint32_t)ITEMS_IN(&self->sets, char_set);

@@ -22,9 +22,12 @@ float code_chance(uint32_t code) {
 
 float bytes_chance(const byte_set *bytes) {
     float ascii = 0, others = 0;
-    for (uint32_t byte = 0; byte < 256; byte++)
-        if (holds_byte(bytes, byte))
+    for (uint32_t word = 0; word < COUNT_OF(bytes->bits); word++) {
+        for (uint64_t left = bytes->bits[word]; left; left &= left - 1) {
+            uint32_t byte = word * 64 + (uint32_t)__builtin_ctzll(left);
             *(byte < 0x80 ? &ascii : &others) += byte < 0xc0 ? code_chance(byte) : 0.2F;
+        }
+    }
     return MIN(MAX(ascii, others), 1);
 }
 

@@ -6,24 +6,23 @@ enum {
     MOST_FACTORS = 512 // more would fill the buckets
 };
 
-#define TOLERATED_LOSS 1.5F
-#define NEGLIGIBLE_CHANCE 1e-5F
-
 // The nibbles that pass at each place, as bits.
 typedef struct window {
     uint16_t low[SKIP_WINDOW], high[SKIP_WINDOW];
 } window;
 
+static float place_chance(const window *self, size_t place) {
+    byte_set bytes = {0};
+    uint32_t highs = self->high[place] & 0xff ? self->high[place] & 0xff : self->high[place]; // see shape_of
+    for (uint32_t high = 0; high < 16; high++)
+        bytes.bits[high / 4] |= highs >> high & 1 ? (uint64_t)self->low[place] << high % 4 * 16 : 0;
+    return bytes_chance(&bytes);
+}
+
 static float window_chance(const window *self) {
     float chance = 1;
-    for (size_t place = 0; place < SKIP_WINDOW; place++) {
-        byte_set bytes = {0};
-        for (uint32_t high = 0; high < 16; high++)
-            bytes.bits[high / 4] |= self->high[place] >> high & 1 ? (uint64_t)self->low[place] << high % 4 * 16 : 0;
-        if (self->high[place] & 0xff) // see shape_of
-            bytes.bits[2] = bytes.bits[3] = 0;
-        chance *= bytes_chance(&bytes);
-    }
+    for (size_t place = 0; place < SKIP_WINDOW; place++)
+        chance *= place_chance(self, place);
     return chance;
 }
 
@@ -94,29 +93,20 @@ static uint8_t place_window(bucket *buckets, const window *added, uint32_t owner
     return best;
 }
 
-static float cost_without(const bucket *buckets, uint32_t dropped) {
+static float glance_cost(const bucket *buckets, uint32_t place) {
     float cost = 0;
-    for (size_t i = 0; i < SKIP_BUCKETS; i++) {
-        window rest = buckets[i].passed;
-        for (size_t place = 0; place < SKIP_WINDOW; place++)
-            if (dropped >> place & 1)
-                rest.low[place] = rest.high[place] = UINT16_MAX;
-        cost += window_chance(&rest) * (float)buckets[i].expression_count;
-    }
+    for (size_t i = 0; i < SKIP_BUCKETS; i++)
+        cost += place_chance(&buckets[i].passed, place) * (float)buckets[i].expression_count;
     return cost;
 }
 
-// Leaves out the places that tell little, since each costs as much to test.
-static void choose_places(const bucket *buckets, regex_skipper *made) {
-    float tolerated = MAX(cost_without(buckets, 0) * TOLERATED_LOSS, NEGLIGIBLE_CHANCE);
-    uint32_t dropped = 0;
-    for (uint32_t set = 1; set < (1 << SKIP_WINDOW) - 1; set++)
-        if (__builtin_popcount(set) > __builtin_popcount(dropped) && cost_without(buckets, set) <= tolerated)
-            dropped = set;
-    made->chance = cost_without(buckets, dropped);
+static void order_places(const bucket *buckets, regex_skipper *made) {
+    uint32_t best = 0;
+    for (uint32_t place = 1; place < SKIP_WINDOW; place++)
+        best = glance_cost(buckets, place) < glance_cost(buckets, best) ? place : best;
+    made->glance_chance = glance_cost(buckets, best);
     for (uint32_t place = 0; place < SKIP_WINDOW; place++)
-        if (!(dropped >> place & 1))
-            made->offsets[made->place_count++] = place;
+        made->offsets[place] = (best + place) % SKIP_WINDOW;
 }
 
 static kws_status write_list(factor_list list, const uint8_t *places, uint8_t wanted, buffer *words, kws_error *error) {
@@ -140,9 +130,9 @@ kws_status build_skipper(factor_list list, regex_skipper *made, buffer *words, k
         window rarest = rarest_window(&list.factors[i].own, list.shapes);
         places[i] = place_window(buckets, &rarest, list.factors[i].expression);
     }
-    choose_places(buckets, made);
+    order_places(buckets, made);
     for (uint8_t i = 0; i < SKIP_BUCKETS; i++) {
-        for (size_t place = 0; place < made->place_count; place++) {
+        for (size_t place = 0; place < SKIP_WINDOW; place++) {
             uint32_t lows = buckets[i].passed.low[made->offsets[place]],
                      highs = buckets[i].passed.high[made->offsets[place]];
             for (uint32_t nibble = 0; nibble < 16; nibble++) {
@@ -150,6 +140,7 @@ kws_status build_skipper(factor_list list, regex_skipper *made, buffer *words, k
                 made->high[place][nibble] |= (uint8_t)((highs >> nibble & 1) << i);
             }
         }
+        made->chance += buckets[i].cost;
         made->lists[i] = (uint32_t)ITEMS_IN(words, uint32_t);
         TRY(write_list(list, places, i, words, error));
     }

@@ -7,17 +7,15 @@
 
 #include "automaton/matches.h"
 #include "host/cpu/attempts.h"
+#include "host/cpu/duel.h"
 #include "host/cpu/screens.h"
 #include "host/cpu/sink.h"
 #include "host/dictionary.h"
+#include "host/system.h"
 
 enum {
     SPARE_STEPS = 256, // that a search may take, beside a few for each start
-    STEPS_A_START = 4,
-    // The skipper is left for the screens when its candidates cost more than a step for each few bytes.
-    STEPS_A_CANDIDATE = 6,
-    BYTES_A_STEP = 4,
-    LONGEST_PAUSE = 256 // in slices
+    STEPS_A_START = 4
 };
 
 #define HOPELESS_SKIPPER 0.05F
@@ -31,10 +29,9 @@ struct cpu_expressions {
     cpu_engine *literals;
     attempt_scratch attempts;
     buffer hits, marks, heads, found;
-    int64_t *settled;       // by expression: the first position at which a match may yet start
-    int64_t spent;          // steps, and their like, that the skipper's candidates have cost
-    uint32_t pause, paused; // how many slices the skipper was last left for, and how many of those remain
-    int64_t scanned;        // bytes so far
+    int64_t *settled;        // by expression: the first position at which a match may yet start
+    duel skipping, glancing; // the skipper against the screens, and its first place alone against all
+    int64_t scanned;         // bytes so far
 
     // The job.
     const kws_rows *rows;
@@ -126,7 +123,6 @@ static kws_status try_expression(cpu_expressions *self, const row_cursor *row, u
         search.at = rest.at;
     }
     int32_t steps = result == SEARCH_TOO_LONG ? budget : budget - search.budget;
-    self->spent += STEPS_A_CANDIDATE + steps;
     self->credit -= view.own->anchored ? 0 : MAX(steps - share, 0);
     self->settled[id] = view.own->anchored ? row->end : row->start + search.at;
     return KWS_OK;
@@ -200,23 +196,35 @@ static kws_status run_screens(cpu_expressions *self, row_cursor row, text_slice 
 }
 
 // It starts a little early: the screens leave to this slice any factor that ends in it.
-static kws_status run_skipper(cpu_expressions *self, row_cursor row, text_slice slice) {
+static kws_status run_skipper(cpu_expressions *self, row_cursor row, text_slice slice, bool glances) {
     slice.from = MAX(slice.from - LONGEST_FACTOR_BYTES, row.start);
-    size_t count = skip_through(&self->set->skipper, self->level, slice, self->hits.data);
-    self->spent = (int64_t)count / 2;
-    TRY(try_hits(self, row, HIT_SKIPPER, slice.from, (hit_list){self->hits.data, count}));
-    bool pays = self->spent * BYTES_A_STEP < slice.to - slice.from;
-    self->paused = self->pause = pays ? 0 : MIN(2 * self->pause + 1, LONGEST_PAUSE);
+    size_t count = skip_through(&self->set->skipper, glances, self->level, slice, self->hits.data);
+    return try_hits(self, row, HIT_SKIPPER, slice.from, (hit_list){self->hits.data, count});
+}
+
+static kws_status screen_slice(cpu_expressions *self, row_cursor row, text_slice slice) {
+    const regex_skipper *skipper = &self->set->skipper;
+    int64_t bytes = slice.to - slice.from;
+    TRY(buffer_reserve(&self->hits, (bytes + LONGEST_FACTOR_BYTES) * sizeof(hit), self->error));
+    if (self->level == CPU_PORTABLE || skipper->chance > HOPELESS_SKIPPER)
+        return run_screens(self, row, slice);
+    if (bytes < LEAST_DUEL_BYTES)
+        return self->skipping.cost[true] > self->skipping.cost[false] ? run_screens(self, row, slice)
+                                                                      : run_skipper(self, row, slice, false);
+    bool skips = duel_takes_shortcut(&self->skipping, bytes);
+    bool glances = skipper->glance_chance < HOPELESS_SKIPPER && duel_takes_shortcut(&self->glancing, bytes);
+    double start = clock_seconds();
+    TRY(skips ? run_skipper(self, row, slice, glances) : run_screens(self, row, slice));
+    double seconds = clock_seconds() - start;
+    duel_record(&self->skipping, skips, bytes, seconds);
+    if (skips)
+        duel_record(&self->glancing, glances, bytes, seconds);
     return KWS_OK;
 }
 
 static kws_status scan_slice(cpu_expressions *self, row_cursor row, text_slice slice) {
-    if (self->set->screens.size) {
-        bool skips = !self->paused && self->level != CPU_PORTABLE && self->set->skipper.chance < HOPELESS_SKIPPER;
-        self->paused -= self->paused > 0;
-        TRY(buffer_reserve(&self->hits, (slice.to - slice.from + LONGEST_FACTOR_BYTES) * sizeof(hit), self->error));
-        TRY(skips ? run_skipper(self, row, slice) : run_screens(self, row, slice));
-    }
+    if (self->set->screens.size)
+        TRY(screen_slice(self, row, slice));
     if (!self->literals)
         return poll_for_stop(&self->options, &self->scanned, slice.to - slice.from, self->error);
     hit_list found;

@@ -2,12 +2,6 @@
 
 #include "host/cpu/masks.h"
 
-enum {
-    LANES = 8,        // walks that are interleaved, so that each one's loads wait beside the others'
-    LANE_BYTES = 520, // not a power of two, which would put the lanes in the same sets of the cache
-    BLOCK = LANES * LANE_BYTES
-};
-
 typedef struct walker {
     const uint32_t *cells;
     const uint32_t *offsets; // of each byte's cell in a state, in bytes
@@ -25,29 +19,29 @@ static inline hit hit_at(const walker *self, int64_t at, uint32_t state) {
 
 // Fills `seen` with the state after each byte. The first lane goes on from `state`, and the others warm up on a halo.
 static void walk_block(walker self, const uint8_t *restrict text, uint32_t state, uint32_t *restrict seen) {
-    uint32_t states[LANES] = {state};
+    uint32_t states[SCREEN_LANES] = {state};
     for (const uint8_t *at = text + LANE_BYTES - self.halo; at < text + LANE_BYTES; at++)
 #pragma GCC unroll 8
-        for (size_t lane = 1; lane < LANES; lane++)
+        for (size_t lane = 1; lane < SCREEN_LANES; lane++)
             states[lane] = step(&self, states[lane], at[(lane - 1) * LANE_BYTES]);
     for (size_t at = 0; at < LANE_BYTES; at++) {
-        __builtin_prefetch(text + BLOCK + LANES * at);
+        __builtin_prefetch(text + SCREEN_BLOCK + SCREEN_LANES * at);
 #pragma GCC unroll 8
-        for (size_t lane = 0; lane < LANES; lane++)
+        for (size_t lane = 0; lane < SCREEN_LANES; lane++)
             ((volatile uint32_t *)seen)[lane * LANE_BYTES + at] = states[lane] =
                 step(&self, states[lane], text[lane * LANE_BYTES + at]);
     }
 }
 
 SPECIALIZED hit *walk_slice(const walker *self, cpu_level level, text_slice slice, int64_t floor, hit *next) {
-    uint32_t state = 0, seen[BLOCK];
+    uint32_t state = 0, seen[SCREEN_BLOCK];
     int64_t at = MAX(slice.from - self->halo, floor);
     for (; at < slice.from; at++)
         state = step(self, state, slice.text[at]);
-    for (; at + BLOCK <= slice.to; at += BLOCK) {
+    for (; at + SCREEN_BLOCK <= slice.to; at += SCREEN_BLOCK) {
         walk_block(*self, slice.text + at, state, seen);
-        state = seen[BLOCK - 1];
-        for (uint32_t first = 0; first < BLOCK; first += 64) {
+        state = seen[SCREEN_BLOCK - 1];
+        for (uint32_t first = 0; first < SCREEN_BLOCK; first += 64) {
             for (uint64_t found = top_bits(level, seen + first); found; found &= found - 1) {
                 uint32_t place = first + (uint32_t)__builtin_ctzll(found);
                 *next++ = hit_at(self, at - slice.from + place, seen[place]);
@@ -107,31 +101,26 @@ TARGET_AVX2 SPECIALIZED hit *skip_blocks(regex_skipper skipper, size_t places, t
     return next;
 }
 
-TARGET_AVX2 static hit *skip_avx2(const regex_skipper *skipper, text_slice slice, int64_t *from, hit *next) {
-    switch (skipper->place_count) {
-    case 1:
-        return skip_blocks(*skipper, 1, slice, from, next);
-    case 2:
-        return skip_blocks(*skipper, 2, slice, from, next);
-    case 3:
-        return skip_blocks(*skipper, 3, slice, from, next);
-    default:
-        return skip_blocks(*skipper, SKIP_WINDOW, slice, from, next);
-    }
+TARGET_AVX2 static hit *skip_avx2(const regex_skipper *skipper, bool glances, text_slice slice, int64_t *from,
+                                  hit *next) {
+    return glances ? skip_blocks(*skipper, 1, slice, from, next)
+                   : skip_blocks(*skipper, SKIP_WINDOW, slice, from, next);
 }
 #endif
 
-size_t skip_through(const regex_skipper *skipper, cpu_level level, text_slice slice, hit *hits) {
+size_t skip_through(const regex_skipper *skipper, bool glances, cpu_level level, text_slice slice, hit *hits) {
     hit *next = hits;
     int64_t at = slice.from;
 #ifdef __x86_64__
     if (level != CPU_PORTABLE)
-        next = skip_avx2(skipper, slice, &at, next);
+        next = skip_avx2(skipper, glances, slice, &at, next);
 #endif
     (void)level;
     for (; at < slice.to; at++) {
         uint32_t buckets = 0xff;
-        for (size_t place = 0; place < skipper->place_count && at + skipper->offsets[place] < slice.size; place++) {
+        for (size_t place = 0; place < SKIP_WINDOW && buckets; place++) {
+            if (at + skipper->offsets[place] >= slice.size)
+                continue;
             uint8_t byte = slice.text[at + skipper->offsets[place]];
             buckets &= skipper->low[place][byte & 15] & skipper->high[place][byte >> 4];
         }

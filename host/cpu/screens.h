@@ -6,7 +6,10 @@
 #include "host/cpu/features.h"
 
 enum {
-    SCREEN_SLICE = 32768 // the most positions in one slice
+    SCREEN_LANES = 8, // walks that are interleaved, so that each one's loads wait beside the others'
+    LANE_BYTES = 520, // not a power of two, which would put the lanes in the same sets of the cache
+    SCREEN_BLOCK = SCREEN_LANES * LANE_BYTES,
+    SCREEN_SLICE = 8 * SCREEN_BLOCK
 };
 
 // Each needs room for a hit at every position of the slice, and gives their number.
@@ -15,4 +18,5 @@ enum {
 size_t walk_screen(const regex_screen *screen, const uint32_t *words, cpu_level level, text_slice slice, int64_t floor,
                    hit *hits);
 // A hit may be in a factor, and its entry has a bit for each bucket. It needs a level above CPU_PORTABLE to be quick.
-size_t skip_through(const regex_skipper *skipper, cpu_level level, text_slice slice, hit *hits);
+// A glance tests only the first place.
+size_t skip_through(const regex_skipper *skipper, bool glances, cpu_level level, text_slice slice, hit *hits);

@@ -135,8 +135,7 @@ static void print_keywords(const inspection *self) {
     options_describe(common, words);
     printf("keywords: %d\nlabels: %d\nallowed_phrases: %u\n", self->count, kws_label_count(dictionary),
            dictionary->allowed.texts.count);
-    printf("options: %s%s\n", common ? words : "none",
-           common == any ? "" : " in common; some keywords have more");
+    printf("options: %s%s\n", common ? words : "none", common == any ? "" : " in common; some keywords have more");
     printf("match: %s\nshortest_bytes: %zu\nmean_bytes: %.1f\nlongest_bytes: %zu\nkeyword_bytes: %zu\n",
            matches[dictionary->matcher.shape.match], shortest, (double)bytes / MAX(self->count, 1), longest, bytes);
 }
