@@ -160,7 +160,8 @@ static kws_status build_finders(workshop *self, automaton *literals) {
     const buffer *screened = one_pass ? &self->all_screened : &self->screened;
     factor_list factors = {screened->data, ITEMS_IN(screened, owned_factor), self->shapes.data};
     TRY(build_screens(factors, &set->screens, &set->words, self->error));
-    TRY(build_skipper(factors, &set->skipper, &set->words, self->error));
+    TRY(build_skipper(factors, SKIP_WINDOW, &set->skipper, &set->words, self->error));
+    TRY(build_skipper(factors, 1, &set->glancer, &set->words, self->error));
     TRY(add_list(&set->words, &self->row_list, &set->tables.row_list, self->error));
     if (one_pass || !self->owners.size)
         return KWS_OK;

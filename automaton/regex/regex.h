@@ -8,9 +8,9 @@
 typedef struct regex_set {
     regex_tables tables; // points into the next two
     buffer expressions, words;
-    buffer screens; // regex_screen
-    regex_skipper skipper;
-    const automaton *literals; // of the literal factors, or NULL if there are none
+    buffer screens;                 // regex_screen
+    regex_skipper skipper, glancer; // the second tests only one byte
+    const automaton *literals;      // of the literal factors, or NULL if there are none
 } regex_set;
 
 BEGIN_C

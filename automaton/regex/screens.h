@@ -26,12 +26,12 @@ enum {
 };
 
 // A quicker and coarser test, for a CPU to skip by: a window of each factor goes into one of eight buckets. A position
-// passes for the buckets whose bit is set for both nibbles of each byte tested.
+// passes for the buckets whose bit is set for both nibbles of each byte from there on.
 typedef struct regex_skipper {
     uint8_t low[SKIP_WINDOW][16], high[SKIP_WINDOW][16];
-    uint32_t offsets[SKIP_WINDOW]; // of the places in the window; the first tells most
-    uint32_t lists[SKIP_BUCKETS];  // of their expressions
-    float chance, glance_chance;   // the expressions to try at one position, after all places or the first
+    uint32_t width;               // of the windows: 1 or SKIP_WINDOW
+    uint32_t lists[SKIP_BUCKETS]; // of their expressions
+    float chance;                 // the expressions to try at one position
 } regex_skipper;
 
-kws_status build_skipper(factor_list list, regex_skipper *made, buffer *words, kws_error *error);
+kws_status build_skipper(factor_list list, uint32_t width, regex_skipper *made, buffer *words, kws_error *error);

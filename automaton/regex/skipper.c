@@ -36,12 +36,12 @@ static void set_place(window *self, size_t place, const byte_set *bytes) {
 }
 
 // A window ends after a set whose characters differ in length.
-static window window_at(const factor *source, const char_shape *shapes, uint32_t first) {
+static window window_at(const factor *source, const char_shape *shapes, uint32_t first, uint32_t width) {
     window made;
     memset(&made, 0xff, sizeof made);
     for (uint32_t item = first, place = 0; item < source->length; item++) {
         const char_shape *shape = &shapes[source->items[item]];
-        for (uint32_t i = 0; i < MAX(shape->size, 1) && place < SKIP_WINDOW; i++)
+        for (uint32_t i = 0; i < MAX(shape->size, 1) && place < width; i++)
             set_place(&made, place++, &shape->bytes[i]);
         if (!shape->size)
             break;
@@ -49,11 +49,11 @@ static window window_at(const factor *source, const char_shape *shapes, uint32_t
     return made;
 }
 
-static window rarest_window(const factor *source, const char_shape *shapes) {
-    window best = window_at(source, shapes, 0);
+static window rarest_window(const factor *source, const char_shape *shapes, uint32_t width) {
+    window best = window_at(source, shapes, 0, width);
     float least = window_chance(&best);
     for (uint32_t first = 1; first < source->length; first++) {
-        window other = window_at(source, shapes, first);
+        window other = window_at(source, shapes, first, width);
         float chance = window_chance(&other);
         best = chance < least ? other : best;
         least = MIN(least, chance);
@@ -93,22 +93,6 @@ static uint8_t place_window(bucket *buckets, const window *added, uint32_t owner
     return best;
 }
 
-static float glance_cost(const bucket *buckets, uint32_t place) {
-    float cost = 0;
-    for (size_t i = 0; i < SKIP_BUCKETS; i++)
-        cost += place_chance(&buckets[i].passed, place) * (float)buckets[i].expression_count;
-    return cost;
-}
-
-static void order_places(const bucket *buckets, regex_skipper *made) {
-    uint32_t best = 0;
-    for (uint32_t place = 1; place < SKIP_WINDOW; place++)
-        best = glance_cost(buckets, place) < glance_cost(buckets, best) ? place : best;
-    made->glance_chance = glance_cost(buckets, best);
-    for (uint32_t place = 0; place < SKIP_WINDOW; place++)
-        made->offsets[place] = (best + place) % SKIP_WINDOW;
-}
-
 static kws_status write_list(factor_list list, const uint8_t *places, uint8_t wanted, buffer *words, kws_error *error) {
     uint32_t last = LIST_END;
     for (size_t i = 0; i < list.count; i++) {
@@ -120,21 +104,19 @@ static kws_status write_list(factor_list list, const uint8_t *places, uint8_t wa
     return buffer_append(words, &(uint32_t){LIST_END}, sizeof last, error);
 }
 
-kws_status build_skipper(factor_list list, regex_skipper *made, buffer *words, kws_error *error) {
-    *made = (regex_skipper){.chance = list.count > MOST_FACTORS};
+kws_status build_skipper(factor_list list, uint32_t width, regex_skipper *made, buffer *words, kws_error *error) {
+    *made = (regex_skipper){.width = width, .chance = list.count > MOST_FACTORS};
     if (list.count > MOST_FACTORS)
         return KWS_OK;
     bucket buckets[SKIP_BUCKETS] = {0};
     uint8_t places[MOST_FACTORS];
     for (size_t i = 0; i < list.count; i++) {
-        window rarest = rarest_window(&list.factors[i].own, list.shapes);
+        window rarest = rarest_window(&list.factors[i].own, list.shapes, width);
         places[i] = place_window(buckets, &rarest, list.factors[i].expression);
     }
-    order_places(buckets, made);
     for (uint8_t i = 0; i < SKIP_BUCKETS; i++) {
         for (size_t place = 0; place < SKIP_WINDOW; place++) {
-            uint32_t lows = buckets[i].passed.low[made->offsets[place]],
-                     highs = buckets[i].passed.high[made->offsets[place]];
+            uint32_t lows = buckets[i].passed.low[place], highs = buckets[i].passed.high[place];
             for (uint32_t nibble = 0; nibble < 16; nibble++) {
                 made->low[place][nibble] |= (uint8_t)((lows >> nibble & 1) << i);
                 made->high[place][nibble] |= (uint8_t)((highs >> nibble & 1) << i);

@@ -29,9 +29,10 @@ struct cpu_expressions {
     cpu_engine *literals;
     attempt_scratch attempts;
     buffer hits, marks, heads, found;
-    int64_t *settled;        // by expression: the first position at which a match may yet start
-    duel skipping, glancing; // the skipper against the screens, and its first place alone against all
-    int64_t scanned;         // bytes so far
+    int64_t *settled;             // by expression: the first position at which a match may yet start
+    duel skipping, glancing;      // skippers against the screens, and the glancer against the full skipper
+    const regex_skipper *skipper; // whose hits are being tried
+    int64_t scanned;              // bytes so far
 
     // The job.
     const kws_rows *rows;
@@ -147,7 +148,7 @@ SPECIALIZED kws_status try_hit(cpu_expressions *self, const row_cursor *row, hit
     if (kind == HIT_SCREEN)
         return try_list(self, row, entry, position);
     for (; kind == HIT_SKIPPER && entry; entry &= entry - 1)
-        TRY(try_list(self, row, set->skipper.lists[__builtin_ctz(entry)], position));
+        TRY(try_list(self, row, self->skipper->lists[__builtin_ctz(entry)], position));
     for (; kind == HIT_LITERAL && entry != NO_ENTRY; entry = automaton_links(set->literals)[entry].shorter) {
         uint32_t id = set->tables.words[set->tables.literal_owners + entry];
         if (position >= self->settled[id] && !is_settled(self, row->row))
@@ -197,22 +198,22 @@ static kws_status run_screens(cpu_expressions *self, row_cursor row, text_slice 
 
 // It starts a little early: the screens leave to this slice any factor that ends in it.
 static kws_status run_skipper(cpu_expressions *self, row_cursor row, text_slice slice, bool glances) {
+    self->skipper = glances ? &self->set->glancer : &self->set->skipper;
     slice.from = MAX(slice.from - LONGEST_FACTOR_BYTES, row.start);
-    size_t count = skip_through(&self->set->skipper, glances, self->level, slice, self->hits.data);
+    size_t count = skip_through(self->skipper, self->level, slice, self->hits.data);
     return try_hits(self, row, HIT_SKIPPER, slice.from, (hit_list){self->hits.data, count});
 }
 
 static kws_status screen_slice(cpu_expressions *self, row_cursor row, text_slice slice) {
-    const regex_skipper *skipper = &self->set->skipper;
     int64_t bytes = slice.to - slice.from;
     TRY(buffer_reserve(&self->hits, (bytes + LONGEST_FACTOR_BYTES) * sizeof(hit), self->error));
-    if (self->level == CPU_PORTABLE || skipper->chance > HOPELESS_SKIPPER)
+    if (self->level == CPU_PORTABLE || self->set->skipper.chance > HOPELESS_SKIPPER)
         return run_screens(self, row, slice);
     if (bytes < LEAST_DUEL_BYTES)
         return self->skipping.cost[true] > self->skipping.cost[false] ? run_screens(self, row, slice)
                                                                       : run_skipper(self, row, slice, false);
     bool skips = duel_takes_shortcut(&self->skipping, bytes);
-    bool glances = skipper->glance_chance < HOPELESS_SKIPPER && duel_takes_shortcut(&self->glancing, bytes);
+    bool glances = self->set->glancer.chance < HOPELESS_SKIPPER && duel_takes_shortcut(&self->glancing, bytes);
     double start = clock_seconds();
     TRY(skips ? run_skipper(self, row, slice, glances) : run_screens(self, row, slice));
     double seconds = clock_seconds() - start;

@@ -73,7 +73,7 @@ size_t walk_screen(const regex_screen *screen, const uint32_t *words, cpu_level 
 TARGET_AVX2 SPECIALIZED __m256i passing_buckets(const regex_skipper *skipper, size_t places, const uint8_t *text) {
     __m256i passed = _mm256_set1_epi8(-1), nibble = _mm256_set1_epi8(15);
     for (size_t place = 0; place < places; place++) {
-        __m256i bytes = _mm256_loadu_si256((const void *)(text + skipper->offsets[place]));
+        __m256i bytes = _mm256_loadu_si256((const void *)(text + place));
         __m256i low = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)skipper->low[place]));
         __m256i high = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)skipper->high[place]));
         passed &=
@@ -101,27 +101,24 @@ TARGET_AVX2 SPECIALIZED hit *skip_blocks(regex_skipper skipper, size_t places, t
     return next;
 }
 
-TARGET_AVX2 static hit *skip_avx2(const regex_skipper *skipper, bool glances, text_slice slice, int64_t *from,
-                                  hit *next) {
-    return glances ? skip_blocks(*skipper, 1, slice, from, next)
-                   : skip_blocks(*skipper, SKIP_WINDOW, slice, from, next);
+TARGET_AVX2 static hit *skip_avx2(const regex_skipper *skipper, text_slice slice, int64_t *from, hit *next) {
+    return skipper->width == 1 ? skip_blocks(*skipper, 1, slice, from, next)
+                               : skip_blocks(*skipper, SKIP_WINDOW, slice, from, next);
 }
 #endif
 
-size_t skip_through(const regex_skipper *skipper, bool glances, cpu_level level, text_slice slice, hit *hits) {
+size_t skip_through(const regex_skipper *skipper, cpu_level level, text_slice slice, hit *hits) {
     hit *next = hits;
     int64_t at = slice.from;
 #ifdef __x86_64__
     if (level != CPU_PORTABLE)
-        next = skip_avx2(skipper, glances, slice, &at, next);
+        next = skip_avx2(skipper, slice, &at, next);
 #endif
     (void)level;
     for (; at < slice.to; at++) {
         uint32_t buckets = 0xff;
-        for (size_t place = 0; place < SKIP_WINDOW && buckets; place++) {
-            if (at + skipper->offsets[place] >= slice.size)
-                continue;
-            uint8_t byte = slice.text[at + skipper->offsets[place]];
+        for (int64_t place = 0; place < MIN(skipper->width, slice.size - at) && buckets; place++) {
+            uint8_t byte = slice.text[at + place];
             buckets &= skipper->low[place][byte & 15] & skipper->high[place][byte >> 4];
         }
         if (buckets)

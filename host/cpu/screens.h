@@ -18,5 +18,4 @@ enum {
 size_t walk_screen(const regex_screen *screen, const uint32_t *words, cpu_level level, text_slice slice, int64_t floor,
                    hit *hits);
 // A hit may be in a factor, and its entry has a bit for each bucket. It needs a level above CPU_PORTABLE to be quick.
-// A glance tests only the first place.
-size_t skip_through(const regex_skipper *skipper, bool glances, cpu_level level, text_slice slice, hit *hits);
+size_t skip_through(const regex_skipper *skipper, cpu_level level, text_slice slice, hit *hits);
