@@ -66,7 +66,8 @@ static method next_method(chooser *self, float cost, float hit_rate, uint32_t bu
             other->build_cost = 0;
         other->credit += (float)self->passed * MAX(cost - expected, TRIAL_SHARE * cost);
         float trial = WINDOW * (cost + 2 * MAX(expected - cost, 0)); // one window's time is for the cold caches
-        if (other->credit > other->build_cost + trial && expected < least) {
+        float prospect = 0.5F * (float)self->window.ahead * MAX(cost - 1.5F * expected, 0);
+        if (other->credit + prospect > other->build_cost + trial && expected < least) {
             best = way;
             least = expected;
         }
@@ -81,7 +82,7 @@ static void review(chooser *self, uint32_t built) {
     float cost = MIN(latest, self->earlier_cost);
     bool too_soon = isinf(self->earlier_cost) && cost + hits < 4 * self->previous_cost;
     self->earlier_cost = latest;
-    self->window = (scan_sample){0};
+    self->window = (scan_sample){.ahead = self->window.ahead};
     if (too_soon)
         return;
     self->contenders[self->current].cost = cost;
@@ -97,6 +98,7 @@ void chooser_record(chooser *self, scan_sample sample, uint32_t built) {
     self->window.bytes += sample.bytes;
     self->window.hits += sample.hits;
     self->window.time += sample.time;
+    self->window.ahead = sample.ahead;
     if (self->window.bytes >= WINDOW)
         review(self, built);
 }

@@ -1,8 +1,9 @@
 // Picks the fastest way to scan, by timing the one in use and now and then trying another.
 //
 // The dictionary gives each method an expected cost. A method earns credit while it is expected to beat the current
-// one, and a trickle otherwise. It gets its turn when that has paid for its tables and for a wasted trial. So a short
-// input never builds a large table, and trials take a small share of the time. Only speed depends on the choice.
+// one, and a trickle otherwise. It gets its turn when that, and the text that is known to follow, has paid for its
+// tables and for a wasted trial. So a short input never builds a large table, and trials take a small share of the
+// time. Only speed depends on the choice.
 #pragma once
 
 #include "automaton/filter.h"
@@ -25,6 +26,7 @@ typedef struct contender {
 typedef struct scan_sample {
     int64_t bytes, hits;
     double time;
+    int64_t ahead; // the bytes that are known to follow
 } scan_sample;
 
 typedef struct chooser {

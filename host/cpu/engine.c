@@ -118,8 +118,10 @@ static kws_status scan_by_choice(cpu_engine *self, text_slice slice, hit_list *f
     }
     self->choice.passed += bytes;
     if (timed)
-        chooser_record(&self->choice, (scan_sample){bytes, (int64_t)found->count, (clock_seconds() - start) * 1e9},
-                       built_tables(self));
+        chooser_record(
+            &self->choice,
+            (scan_sample){bytes, (int64_t)found->count, (clock_seconds() - start) * 1e9, slice.size - slice.to},
+            built_tables(self));
     return KWS_OK;
 }
 

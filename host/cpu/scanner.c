@@ -70,8 +70,7 @@ static kws_status pass_on(cpu_scanner *self, row_cursor *cursor, int64_t base, h
 static kws_status scan_rows(cpu_scanner *self, const kws_rows *rows, kws_error *error) {
     row_cursor cursor = {.rows = rows};
     text_slice slice = {.text = rows->bytes, .size = row_end(rows, rows->count - 1)};
-    while ((slice.from = sink_next_open(&self->sink, &cursor, slice.to, slice.size)) < slice.size) {
-        slice.to = MIN(slice.from + ENGINE_SLICE, slice.size);
+    while (sink_next_slice(&self->sink, &cursor, ENGINE_SLICE, &slice)) {
         hit_list found;
         TRY(engine_scan(self->engine, slice, &found, error));
         TRY(pass_on(self, &cursor, slice.from, found, error));

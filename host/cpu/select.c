@@ -221,10 +221,8 @@ static kws_status run_pass(selection *self, hit_taker take, kws_error *error) {
     const kws_rows *rows = &self->results->job->rows;
     self->cursor = (row_cursor){.rows = rows};
     text_slice slice = {.text = rows->bytes, .size = row_end(rows, rows->count - 1)};
-    while ((slice.from = sink_next_open(self->results, &self->cursor, slice.to, slice.size)) < slice.size) {
-        slice.to = MIN(slice.from + WORDS_SLICE, slice.size);
+    while (sink_next_slice(self->results, &self->cursor, WORDS_SLICE, &slice))
         TRY(take_slice(self, take, slice, error));
-    }
     return KWS_OK;
 }
 

@@ -5,6 +5,7 @@
 #include "host/cpu/features.h"
 
 enum {
+    FIRST_PART = 384, // of a long row, for `contains`
     CHAIN_BATCH = 256,
     EVENT_BATCH = 16384 // events for each call of a receiver: few enough to be in cache when it reads them
 };
@@ -287,6 +288,20 @@ kws_status sink_take(sink *self, const row_hit *hits, size_t count, kws_error *e
         return count_keywords(self, hits, count, error);
     }
     return KWS_OK;
+}
+
+// Whether a long row is likely to be settled before its end, going by the eight rows before it.
+static bool may_settle_early(const sink *self, const row_cursor *cursor) {
+    return self->job->kind == JOB_CONTAINS && !self->job->rule && cursor->end - cursor->start >= 2 * FIRST_PART &&
+           (cursor->row < 8 || __builtin_popcount(self->job->bits[cursor->row / 8 - 1]) >= 5);
+}
+
+bool sink_next_slice(const sink *self, row_cursor *cursor, int64_t most, text_slice *slice) {
+    slice->from = sink_next_open(self, cursor, slice->to, slice->size);
+    slice->to = MIN(slice->from + most, slice->size);
+    if (slice->from < slice->size && may_settle_early(self, cursor)) // then it goes in parts that double
+        slice->to = MIN(slice->to, MIN(slice->from + MAX(slice->from - cursor->start, FIRST_PART), cursor->end));
+    return slice->from < slice->size;
 }
 
 kws_status sink_close(sink *self, kws_error *error) {

@@ -54,3 +54,6 @@ static inline int64_t sink_next_open(const sink *self, row_cursor *cursor, int64
     }
     return size;
 }
+
+// Moves a slice on to the next text that is still to be scanned, or gives false. It gets at most `most` positions.
+bool sink_next_slice(const sink *self, row_cursor *cursor, int64_t most, text_slice *slice);
