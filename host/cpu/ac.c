@@ -10,7 +10,6 @@
 enum {
     LANES = 8,
     TILE = 328, // the tiles' states fill a third of the first-level cache, and fall in different sets of it
-    WARM_UP = 8,
     SHORTEST_TILE = 2 * WARM_UP,
 };
 
@@ -97,6 +96,14 @@ SPECIALIZED hit_list scan(const automaton *source, cpu_level level, text_slice s
     uint32_t state = source->dfa.root;
     stats->halo_bytes += halo;
     for (int64_t end = owned + halo; end > 0;) {
+#ifdef __x86_64__
+        if (level == CPU_AVX512 && end >= WIDE_ROUND) {
+            end -= WIDE_ROUND;
+            first = ac_wide_round(source, text, end, owned, &state, first, stats);
+            owned = MIN(owned, end);
+            continue;
+        }
+#endif
         uint32_t states[LANES * TILE + 64];
         if (source->dfa.dense_cells == source->dfa.cells)
             end -= walk_round((walker){cells, source->classes, true}, text, end, state, states, stats);
@@ -119,6 +126,10 @@ TARGET_AVX2 static hit_list scan_avx2(const automaton *source, text_slice slice,
     return scan(source, CPU_AVX2, slice, room, stats);
 }
 
+TARGET_AVX512 static hit_list scan_avx512(const automaton *source, text_slice slice, hit *room, kws_stats *stats) {
+    return scan(source, CPU_AVX512, slice, room, stats);
+}
+
 hit_list ac_scan(const automaton *source, cpu_level level, text_slice slice, hit *room, kws_stats *stats) {
-    return (level == CPU_PORTABLE ? scan_portable : scan_avx2)(source, slice, room, stats);
+    return FOR_LEVEL(level, scan_portable, scan_avx2, scan_avx512)(source, slice, room, stats);
 }

@@ -2,22 +2,24 @@
 // So the cache misses of different searches overlap, and no branch depends on how deep one goes.
 #include "automaton/lookup.h"
 #include "host/cpu/filter.h"
+#include "host/cpu/masks.h"
 
 enum {
     BATCH = 256,
-    FEW = 3,           // candidates that are faster alone
-    SPARE_WORK = 32768 // lets a slice start with a few of the longest entries
+    WIDEST_BATCH = 1 << 19, // in positions
+    FEW = 3,                // candidates that are faster alone
+    SPARE_WORK = 32768      // lets a slice start with a few of the longest entries
 };
 
 // A search is one word, since loads and stores are what it costs. From the top it holds the node that it has reached,
-// its position in the slice, its candidate in the batch, and the length of the node's edges.
+// its position from the batch's first, its candidate in the batch, and the length of the node's edges.
 enum {
     NODE_SHIFT = 32,
     POSITION_SHIFT = 12,
     CANDIDATE_SHIFT = 4,
     STEP_MASK = 15
 };
-_Static_assert(ENGINE_SLICE + KWS_MAX_KEYWORD_BYTES + 8 < 1 << (NODE_SHIFT - POSITION_SHIFT), "a position must fit");
+_Static_assert(WIDEST_BATCH + KWS_MAX_KEYWORD_BYTES + 8 < 1 << (NODE_SHIFT - POSITION_SHIFT), "a position must fit");
 
 // Each candidate has two results, as entry + 1 or 0: its longest entry so far, and a longer one to compare.
 enum {
@@ -27,7 +29,7 @@ enum {
 
 typedef struct batch {
     const automaton *source;
-    const uint8_t *text; // from the slice's start
+    const uint8_t *text; // from the first candidate on
     int64_t size;
     uint32_t work;
     size_t count; // of searches
@@ -42,16 +44,22 @@ SPECIALIZED void aim_searches(batch *self, bool caseless) {
     const uint32_t slot_count = self->source->lookup.slots;
     const uint8_t *text = self->text;
     const int64_t size = self->size;
-    for (size_t i = 0, count = self->count; i < count; i++) {
-        uint64_t search = self->searches[i];
-        uint32_t at = (uint32_t)search >> POSITION_SHIFT, step = search & STEP_MASK;
-        if (__builtin_expect((int64_t)at + 8 > size, 0) && at + step > size)
+    const size_t count = self->count;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t at = (uint32_t)self->searches[i] >> POSITION_SHIFT;
+        if (RARELY((int64_t)at + 8 > size) && at + (self->searches[i] & STEP_MASK) > (uint64_t)size)
             self->searches[i] |= UINT64_MAX << NODE_SHIFT; // no slot has this parent
-        uint64_t word = text_word(text, size, at);
-        self->edges[i] = low_bytes(caseless ? lower_ascii(word) : word, step);
-        self->places[i] = lookup_home(self->edges[i], (uint32_t)(search >> NODE_SHIFT), slot_count);
-        __builtin_prefetch(slots + self->places[i]);
+        self->edges[i] = text_word(text, size, at);
     }
+    for (size_t i = 0; i < count; i++) { // a loop of its own, so that it is vectorized
+        uint64_t search = self->searches[i], word = caseless ? lower_ascii(self->edges[i]) : self->edges[i];
+        uint64_t unused_bits = 64 - 8 * (search & STEP_MASK);
+        self->edges[i] = word << unused_bits >> unused_bits;
+        self->places[i] = lookup_home(self->edges[i], (uint32_t)(search >> NODE_SHIFT), slot_count);
+    }
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(slots + self->places[i]);
 }
 
 // A store that depends on a condition goes to NOWHERE if that is false. As a branch, it would be mispredicted.
@@ -86,6 +94,43 @@ SPECIALIZED void follow_edges(batch *self) {
     self->count = kept;
 }
 
+#ifdef __x86_64__
+// The same, for eight searches at once.
+TARGET_AVX512 static void follow_edges_avx512(batch *self) {
+    typedef uint64_t lanes __attribute__((vector_size(64)));
+    const lookup_slot *slots = self->source->tables[TABLE_LOOKUP].data;
+    const __m512i zero = _mm512_setzero_si512();
+    size_t kept = 0;
+    for (size_t i = 0, count = self->count; i < count; i += 8) {
+        lanes search = (lanes)_mm512_loadu_si512(self->searches + i), edge = (lanes)_mm512_loadu_si512(self->edges + i);
+        lanes place = (lanes)_mm512_cvtepu32_epi64(_mm256_loadu_si256((const void *)(self->places + i))), value = {0};
+        for (__mmask8 seeking = (__mmask8)_bzhi_u32(0xff, (uint32_t)MIN(count - i, 8));;) {
+            lanes bytes = (lanes)_mm512_mask_i64gather_epi64(zero, seeking, (__m512i)(2 * place), &slots->bytes, 8);
+            lanes rest = (lanes)_mm512_mask_i64gather_epi64(zero, seeking, (__m512i)(2 * place), &slots->parent, 8);
+            __m512i differing = (__m512i)((bytes ^ edge) | (rest ^ search >> NODE_SHIFT) << 32);
+            __mmask8 found = _mm512_mask_cmpeq_epi64_mask(seeking, differing, zero);
+            value = (lanes)_mm512_mask_mov_epi64((__m512i)value, found, (__m512i)(rest >> 32));
+            seeking = _mm512_mask_cmpneq_epi64_mask(seeking & ~found, (__m512i)(rest >> 32 & LOOKUP_PASSED), zero);
+            if (!seeking)
+                break;
+            lanes next = (place + 1) & (lanes)(place + 1 != self->source->lookup.slots);
+            place = (lanes)_mm512_mask_mov_epi64((__m512i)place, seeking, (__m512i)next);
+        }
+        lanes step = value >> LOOKUP_STEP_SHIFT, result = value & LOOKUP_ENTRY_MASK;
+        lanes column = (search >> CANDIDATE_SHIFT & (BATCH - 1)) + (step + 1) / (LOOKUP_COMPARE + 1) * TO_COMPARE;
+        _mm512_mask_i64scatter_epi32(self->results, _mm512_mask_cmpneq_epi64_mask(0xff, (__m512i)result, zero),
+                                     (__m512i)column, _mm512_cvtepi64_epi32((__m512i)result), 4);
+        lanes moved = (search & (UINT32_MAX - STEP_MASK)) + ((search & STEP_MASK) << POSITION_SHIFT) + step;
+        __mmask8 going_on = _mm512_mask_cmpeq_epi64_mask(0xff, (__m512i)((step - 1) >> 3), zero);
+        _mm512_storeu_si512(
+            self->searches + kept,
+            _mm512_maskz_compress_epi64(going_on, (__m512i)((LOOKUP_NODE + place) << NODE_SHIFT | moved)));
+        kept += (size_t)__builtin_popcount(going_on);
+    }
+    self->count = kept;
+}
+#endif
+
 // As entry_matches, but without a branch for most entries.
 SPECIALIZED bool matches_at(batch *self, uint32_t entry, int64_t at) {
     const automaton *source = self->source;
@@ -112,20 +157,24 @@ SPECIALIZED void compare_entries(batch *self, const hit *candidates, uint32_t co
         __builtin_prefetch(entry_words(self->source, longer[chosen[i]] - 1));
     for (uint32_t i = 0; i < chosen_count && self->work <= most_work; i++) {
         uint32_t which = chosen[i];
-        self->results[column_if(matches_at(self, longer[which] - 1, candidates[which].at), which)] = longer[which];
+        self->results[column_if(matches_at(self, longer[which] - 1, candidates[which].at - candidates->at), which)] =
+            longer[which];
     }
 }
 
 // Sets each candidate's first result, or stops once the work is past `most_work`.
-SPECIALIZED void search_batch(batch *self, const hit *candidates, uint32_t count, uint64_t most_work) {
+SPECIALIZED void search_batch(batch *self, cpu_level level, const hit *candidates, uint32_t count, uint64_t most_work) {
+    (void)level;
     if (count <= FEW) {
         for (uint32_t i = 0; i < count; i++)
-            self->results[i] = lookup_longest(self->source, self->text, self->size, candidates[i].at, &self->work) + 1;
+            self->results[i] =
+                lookup_longest(self->source, self->text, self->size, candidates[i].at - candidates->at, &self->work) +
+                1;
         return;
     }
     uint64_t root = (uint64_t)LOOKUP_ROOT << NODE_SHIFT | self->source->lookup.first_step;
     for (uint32_t i = 0; i < count; i++) {
-        self->searches[i] = root | candidates[i].at << POSITION_SHIFT | i << CANDIDATE_SHIFT;
+        self->searches[i] = root | (candidates[i].at - candidates->at) << POSITION_SHIFT | i << CANDIDATE_SHIFT;
         self->results[i] = self->results[TO_COMPARE + i] = 0;
     }
     for (self->count = count; self->count && self->work <= most_work;) {
@@ -134,23 +183,32 @@ SPECIALIZED void search_batch(batch *self, const hit *candidates, uint32_t count
             aim_searches(self, true);
         else
             aim_searches(self, false);
+#ifdef __x86_64__
+        if (level == CPU_AVX512) {
+            follow_edges_avx512(self);
+            continue;
+        }
+#endif
         follow_edges(self);
     }
     compare_entries(self, candidates, count, most_work);
 }
 
-SPECIALIZED bool confirm(const automaton *source, text_slice slice, uint32_t work, hit *candidates, size_t *count) {
+SPECIALIZED bool confirm(const automaton *source, cpu_level level, text_slice slice, uint32_t work, hit *candidates,
+                         size_t *count) {
     batch self;
     self.source = source;
-    self.text = slice.text + slice.from;
-    self.size = slice.size - slice.from;
     uint64_t used = 0;
     hit *kept = candidates;
-    for (const hit *first = candidates, *end = candidates + *count; first < end; first += MIN(end - first, BATCH)) {
-        uint32_t size = (uint32_t)MIN(end - first, BATCH);
+    uint32_t size = 0;
+    for (const hit *first = candidates, *end = candidates + *count; first < end; first += size) {
+        for (size = (uint32_t)MIN(end - first, BATCH); first[size - 1].at - first->at > WIDEST_BATCH;)
+            size /= 2;
+        self.text = slice.text + slice.from + first->at;
+        self.size = slice.size - slice.from - first->at;
         uint64_t allowed = (uint64_t)work * (first[size - 1].at + 1) + SPARE_WORK - used;
         self.work = 0;
-        search_batch(&self, first, size, allowed);
+        search_batch(&self, level, first, size, allowed);
         if (self.work > allowed)
             return false;
         used += self.work;
@@ -165,15 +223,20 @@ SPECIALIZED bool confirm(const automaton *source, text_slice slice, uint32_t wor
 }
 
 static bool confirm_portable(const automaton *source, text_slice slice, uint32_t work, hit *candidates, size_t *count) {
-    return confirm(source, slice, work, candidates, count);
+    return confirm(source, CPU_PORTABLE, slice, work, candidates, count);
 }
 
 TARGET_AVX2 static bool confirm_avx2(const automaton *source, text_slice slice, uint32_t work, hit *candidates,
                                      size_t *count) {
-    return confirm(source, slice, work, candidates, count);
+    return confirm(source, CPU_AVX2, slice, work, candidates, count);
+}
+
+TARGET_AVX512 static bool confirm_avx512(const automaton *source, text_slice slice, uint32_t work, hit *candidates,
+                                         size_t *count) {
+    return confirm(source, CPU_AVX512, slice, work, candidates, count);
 }
 
 bool confirm_candidates(const automaton *source, cpu_level level, text_slice slice, uint32_t work, hit *candidates,
                         size_t *count) {
-    return (level == CPU_PORTABLE ? confirm_portable : confirm_avx2)(source, slice, work, candidates, count);
+    return FOR_LEVEL(level, confirm_portable, confirm_avx2, confirm_avx512)(source, slice, work, candidates, count);
 }

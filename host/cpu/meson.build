@@ -1,5 +1,6 @@
 library_sources += files(
   'ac.c',
+  'ac_wide.c',
   'accept.c',
   'attempts.c',
   'characters.c',

@@ -68,3 +68,28 @@ Test(cpu, every_kind_of_filter) {
     }
     cr_assert_eq(kinds_met, (1U << FILTER_KINDS) - 1);
 }
+
+// `contains` confirms the first positions of many rows at once, however long the rows are.
+Test(cpu, candidates_far_apart) {
+    enum {
+        SPACING = 1 << 18,
+        CANDIDATES = 12
+    };
+    kws_dictionary *dictionary;
+    MUST(kws_compile((const char *[]){"ab", "cd"}, NULL, 2, 0, &dictionary, &error));
+    MUST(dictionary_need(dictionary, 1U << TABLE_LOOKUP, &error));
+    uint8_t *text = allocate((size_t)SPACING * CANDIDATES);
+    text[0] = 'a', text[1] = 'b';
+    text[(size_t)9 * SPACING] = 'c', text[(size_t)9 * SPACING + 1] = 'd';
+    for (cpu_level level = CPU_PORTABLE; level <= cpu_best_level(); level++) {
+        hit hits[CANDIDATES + 1];
+        size_t count = CANDIDATES;
+        for (uint32_t i = 0; i < CANDIDATES; i++)
+            hits[i].at = i * SPACING;
+        text_slice all = {.text = text, .size = (int64_t)SPACING * CANDIDATES, .to = (int64_t)SPACING * CANDIDATES};
+        cr_assert(confirm_candidates(&dictionary->matcher.exact, level, all, UINT32_MAX, hits, &count));
+        cr_assert(count == 2 && hits[0].entry == 0 && hits[1].entry == 1 && hits[1].at == 9 * SPACING);
+    }
+    free(text);
+    kws_dictionary_free(dictionary);
+}
