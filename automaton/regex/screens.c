@@ -18,7 +18,7 @@ typedef struct cut {
 
 static const cut cuts[] = {{LONGEST_FACTOR, 1e-7F}, {20, 3e-6F}, {12, 3e-5F}, {8, 1e-4F}, {4, 1e-3F}, {1, 0}};
 
-#define HARDLY_A_TEST 0.9F // the chance of a set that is not worth having at a factor's end
+#define HARDLY_A_TEST 0.95F // the chance of a set that is not worth having at a factor's end
 
 typedef struct workshop {
     factor_list list;

@@ -165,6 +165,15 @@ SHARED bool starts_nothing(const regex_view *view, uint8_t byte) {
     return byte < 0x80 && (view->own->symbols[byte] & SYMBOL_INNER);
 }
 
+// A start that is in the same state as an earlier one that failed will fail too, as all of a run do for \w+@.
+// Gives the first start from the cursor on that is not, if the failed one is in `state` there.
+SHARED int32_t pass_failures(const regex_view *view, regex_cursor cursor, uint32_t state, int32_t stop) {
+    while (cursor.at < stop && state != DEAD_STATE && view->cells[state + cursor.column] >> 1 == state &&
+           view->cells[view->own->columns + cursor.column] >> 1 == state)
+        step_cursor(view, &cursor);
+    return cursor.at;
+}
+
 SHARED search_result search_next(const regex_view *view, regex_search *search) {
     for (;;) {
         int32_t from = search->at;
@@ -178,12 +187,13 @@ SHARED search_result search_next(const regex_view *view, regex_search *search) {
         regex_cursor cursor = cursor_on(view, search->at);
         uint32_t state = first_step(view, &cursor);
         step_cursor(view, &cursor);
-        int32_t next = cursor.at, end = 0, stop = next + MIN(search->budget, view->length + 1 - next);
-        if (walk_states(view, &cursor, state, stop, search->any, &end) != DEAD_STATE)
+        regex_cursor ahead = cursor;
+        int32_t end = 0, stop = cursor.at + MIN(search->budget, view->length + 1 - cursor.at);
+        if (walk_states(view, &ahead, state, stop, search->any, &end) != DEAD_STATE)
             return SEARCH_TOO_LONG;
-        search->budget -= cursor.at - next;
+        search->budget -= ahead.at - cursor.at;
         search->start = search->at;
-        search->at = end ? end : next;
+        search->at = end ? end : pass_failures(view, cursor, state, ahead.at);
         if (end)
             return SEARCH_FOUND;
     }

@@ -73,6 +73,8 @@ char_shape shape_of(const set_store *sets, uint32_t id) {
     uint32_t others = count_beyond_ascii(sets, set);
     // A set with ASCII in it is mostly met in text that has little else.
     shape.chance = shape.member_count ? bytes_chance(&shape.bytes[0]) : MIN(others * code_chance(0x80), 0.7F);
+    byte_set lacking = {{~shape.bytes[0].bits[0], ~shape.bytes[0].bits[1]}};
+    shape.chance = shape.chance > 0.5F ? MAX(1 - bytes_chance(&lacking), 0.5F) : shape.chance;
     if (others > MOST_SPELLED) {
         shape.bytes[0].bits[2] = set->negated || set_range(sets, set, set->range_count - 1).last >= UTF8_INVALID
                                      ? UINT64_MAX

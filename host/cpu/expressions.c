@@ -18,7 +18,7 @@ enum {
     STEPS_A_START = 4
 };
 
-#define HOPELESS_SKIPPER 0.05F
+#define HOPELESS_SKIPPER 0.5F
 
 struct cpu_expressions {
     const regex_set *set;
