@@ -9,7 +9,7 @@
 enum {
     MOST_BYTES = 16 << 20, // that may be copied
     GROUP = 128,           // rows that go through the rounds together
-    HEAD_BYTES = 64,
+    ROWS_AHEAD = 16,
     WIDEST_ROUND = 4
 };
 
@@ -18,7 +18,7 @@ static const int ROUNDS[] = {1, 1, 2, WIDEST_ROUND};
 
 typedef struct open_row {
     int64_t row, start, end;
-    int64_t next; // the first position that has not been looked at
+    uint64_t untried; // a bit for each of its first 64 positions where a match may start
 } open_row;
 
 typedef struct probe {
@@ -66,16 +66,13 @@ static void mark_row(uint8_t *bits, int64_t row) {
 }
 
 static size_t next_positions(probe *self, int width, hit *hits) {
-    const uint8_t *text = self->scope.text;
     int64_t base = self->rows[0].start;
     size_t count = 0;
     for (open_row *row = self->rows; row < self->rows + self->count; row++) {
-        int64_t at = row->next, end = MIN(row->start + HEAD_BYTES, row->end);
-        for (size_t full = count + width; at < end && count < full; at++) {
-            hits[count].at = (uint32_t)(at - base);
-            count += self->bytes->may_start[text[at]] && !is_inside_word(&self->scope, row->start, at);
+        for (int i = 0; i < width; i++, row->untried &= row->untried - 1) {
+            hits[count].at = (uint32_t)(row->start - base + __builtin_ctzll(row->untried | (uint64_t)1 << 63));
+            count += row->untried != 0;
         }
-        row->next = at;
     }
     return count;
 }
@@ -97,34 +94,46 @@ static kws_status probe_round(probe *self, int width, kws_error *error) {
     return KWS_OK;
 }
 
-// A keyword of one byte needs no lookup.
-static bool starts_with_keyword(const probe *self, open_row *row) {
-    const uint8_t *text = self->scope.text;
-    int64_t end = MIN(row->start + HEAD_BYTES, row->end);
-    while (row->next < end && !self->bytes->may_start[text[row->next]])
-        row->next++;
-    return row->next < end && self->bytes->is_keyword[text[row->next]];
-}
-
-static kws_status probe_group(probe *self, int64_t first, kws_error *error) {
+// Lists the group's rows that have a position to try.
+SPECIALIZED void open_rows(probe *self, cpu_level level, int64_t first) {
     const kws_rows *rows = &self->job->rows;
+    const int64_t size = row_end(rows, rows->count - 1);
     self->count = 0;
     for (int64_t row = first; row < MIN(first + GROUP, rows->count); row++) {
         int64_t start = row_start(rows, row), end = row_end(rows, row);
         if (start == end || row_is_skipped(rows, row))
             continue;
-        self->rows[self->count] = (open_row){row, start, end, start};
-        if (starts_with_keyword(self, &self->rows[self->count]))
+        uint8_t copy[64];
+        const uint8_t *head = whole_block(self->scope.text, size, start, copy);
+        uint64_t inside = UINT64_MAX >> MAX(64 - (end - start), 0);
+        __builtin_prefetch(self->scope.text + row_start(rows, MIN(row + ROWS_AHEAD, rows->count - 1)));
+        if (bytes_in_set(level, head, &self->bytes->keywords) & inside) { // these need no lookup
             mark_row(self->job->bits, row);
-        else
-            self->count++;
+            continue;
+        }
+        uint64_t words = self->scope.tables->shape.starts_words ? word_bytes(level, head) : 0;
+        uint64_t starts = bytes_in_set(level, head, &self->bytes->starts) & inside & ~(words & words << 1);
+        self->rows[self->count] = (open_row){row, start, end, starts};
+        self->count += starts != 0;
     }
+}
+
+static void open_portable(probe *self, int64_t first) {
+    open_rows(self, CPU_PORTABLE, first);
+}
+
+TARGET_AVX2 static void open_avx2(probe *self, int64_t first) {
+    open_rows(self, CPU_AVX2, first);
+}
+
+static kws_status probe_group(probe *self, int64_t first, kws_error *error) {
+    FOR_LEVEL(engine_level(self->engine), open_portable, open_avx2, open_avx2)(self, first);
     for (size_t round = 0; self->count && round < COUNT_OF(ROUNDS); round++) {
         TRY(probe_round(self, ROUNDS[round], error));
         size_t kept = 0;
         for (size_t i = 0; i < self->count; i++) {
             self->rows[kept] = self->rows[i];
-            kept += !bit_at(self->job->bits, self->rows[i].row);
+            kept += !bit_at(self->job->bits, self->rows[i].row) & (self->rows[i].untried != 0);
         }
         self->count = kept;
     }
@@ -137,13 +146,14 @@ static void find_first_bytes(head_prober *self, const matcher *tables) {
     for (uint32_t entry = 0; entry < source->entry_count; entry++) {
         uint32_t length = automaton_links(source)[entry].length;
         uint8_t first = length ? (uint8_t)*entry_words(source, entry) : 0;
-        self->may_start[first] |= length > 0;
-        self->is_keyword[first] |= length == 1 && first < 0x80 && !tables->shape.any_options;
+        if (!length || (first >= 0x80 && tables->shape.skeleton != SKELETON_NONE))
+            continue;
+        shuffle_set_add(&self->starts, first);
+        if (source->caseless && first >= 'a' && first <= 'z')
+            shuffle_set_add(&self->starts, first ^ 0x20);
+        if (length == 1 && first < 0x80 && !tables->shape.any_options)
+            shuffle_set_add(&self->keywords, first);
     }
-    if (source->caseless)
-        memcpy(self->may_start + 'A', self->may_start + 'a', 26);
-    if (tables->shape.skeleton != SKELETON_NONE)
-        memset(self->may_start + 0x80, false, 0x80);
     self->knows_first_bytes = true;
 }
 

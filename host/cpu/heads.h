@@ -8,12 +8,14 @@
 #include "automaton/matcher.h"
 #include "host/cpu/duel.h"
 #include "host/cpu/engine.h"
+#include "host/cpu/masks.h"
 
 // One thread's. All zeros is ready for use.
 typedef struct head_prober {
     duel by_heads;
     bool most_rows_match; // in the last job
-    bool knows_first_bytes, may_start[256], is_keyword[256];
+    bool knows_first_bytes;
+    shuffle_set starts, keywords; // the bytes that start a keyword, and those that are one
     buffer text, offsets, bits;
 } head_prober;
 

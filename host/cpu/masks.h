@@ -6,6 +6,19 @@
 #include "automaton/base.h"
 #include "host/cpu/features.h"
 
+// Some of the 256 bytes, laid out for shuffles. All zeros is empty.
+typedef struct shuffle_set {
+    uint8_t bits[2][16];
+} shuffle_set;
+
+static inline void shuffle_set_add(shuffle_set *self, uint8_t byte) {
+    self->bits[byte >> 7][byte & 15] |= (uint8_t)(1U << (byte >> 4 & 7));
+}
+
+static inline bool shuffle_set_has(const shuffle_set *self, uint8_t byte) {
+    return self->bits[byte >> 7][byte & 15] >> (byte >> 4 & 7) & 1;
+}
+
 #ifdef __x86_64__
 #include <immintrin.h>
 
@@ -26,6 +39,21 @@ TARGET_AVX2 static inline uint64_t bytes_between_avx2(const uint8_t *bytes, uint
     for (size_t i = 0; i < 64; i += 32) {
         __m256i above = _mm256_sub_epi8(_mm256_loadu_si256((const void *)(bytes + i)), _mm256_set1_epi8((char)low));
         mask |= equal_vectors_avx2(_mm256_min_epu8(above, _mm256_set1_epi8((char)(high - low))), above) << i;
+    }
+    return mask;
+}
+
+// A shuffle gives 0 for a byte with its top bit set, so each half of the set answers only for its own bytes.
+TARGET_AVX2 static inline uint64_t bytes_in_set_avx2(const uint8_t *bytes, const shuffle_set *set) {
+    const __m256i low = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)set->bits[0]));
+    const __m256i high = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)set->bits[1]));
+    const __m256i each_bit = _mm256_set1_epi64x((int64_t)0x8040201008040201);
+    uint64_t mask = 0;
+    for (size_t i = 0; i < 64; i += 32) {
+        __m256i some = _mm256_loadu_si256((const void *)(bytes + i));
+        __m256i bits = _mm256_shuffle_epi8(low, some) | _mm256_shuffle_epi8(high, some ^ _mm256_set1_epi8(-128));
+        __m256i bit = _mm256_shuffle_epi8(each_bit, _mm256_srli_epi16(some, 4) & _mm256_set1_epi8(7));
+        mask |= equal_vectors_avx2(bits & bit, bit) << i;
     }
     return mask;
 }
@@ -92,6 +120,32 @@ SPECIALIZED uint64_t bytes_between(cpu_level level, const uint8_t *bytes, uint8_
     for (size_t i = 0; i < 64; i++)
         bits[i] = (uint8_t)(bytes[i] - low) <= (uint8_t)(high - low);
     return gather_bits(bits);
+}
+
+SPECIALIZED uint64_t bytes_in_set(cpu_level level, const uint8_t *bytes, const shuffle_set *set) {
+#ifdef __x86_64__
+    if (level != CPU_PORTABLE)
+        return bytes_in_set_avx2(bytes, set);
+#endif
+    (void)level;
+    uint8_t bits[64];
+    for (size_t i = 0; i < 64; i++)
+        bits[i] = shuffle_set_has(set, bytes[i]);
+    return gather_bits(bits);
+}
+
+// Those for which is_ascii_word holds.
+SPECIALIZED uint64_t word_bytes(cpu_level level, const uint8_t *bytes) {
+    return bytes_between(level, bytes, 'a', 'z') | bytes_between(level, bytes, 'A', 'Z') |
+           bytes_between(level, bytes, '0', '9') | equal_bytes(level, bytes, '_');
+}
+
+// The 64 bytes at `at`, in a copy with zeros if the text ends sooner.
+static inline const uint8_t *whole_block(const uint8_t *text, int64_t size, int64_t at, uint8_t copy[64]) {
+    if (at + 64 <= size)
+        return text + at;
+    memset(copy, 0, 64);
+    return at < size ? memcpy(copy, text + at, (size_t)(size - at)) : copy;
 }
 
 // The top bit of each of 64 values, lowest bit first.

@@ -18,10 +18,10 @@ library_sources += files(
   'samples.c',
   'scanner.c',
   'screens.c',
-  'screen.c',
   'select.c',
   'sink.c',
   'skeletons.c',
   'tally.c',
+  'wildcards.c',
   'words.c',
 )

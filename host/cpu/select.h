@@ -4,16 +4,16 @@
 
 #include "host/cpu/duel.h"
 #include "host/cpu/expressions.h"
-#include "host/cpu/screen.h"
 #include "host/cpu/sink.h"
 #include "host/cpu/skeletons.h"
+#include "host/cpu/wildcards.h"
 
 // Scratch memory. All zeros is ready for use.
 typedef struct select_scratch {
     skeleton_scratch skeleton;
     buffer marks, saved, merged, words, events;
     duel by_words;
-    hit_screen screen;
+    wildcard_screen screen;
 } select_scratch;
 
 // Scans the rows of an open sink's job, of which there is at least one. `expressions` may be NULL.

@@ -29,7 +29,7 @@ SPECIALIZED bool is_own(cpu_level level, const matcher *tables, const uint8_t *t
                         int64_t to) {
     for (int seen = 0; at < to; at += BLOCK) {
         uint8_t last[BLOCK];
-        const uint8_t *block = at + BLOCK <= to ? text + at : memcpy(memset(last, 0, BLOCK), text + at, to - at);
+        const uint8_t *block = whole_block(text, to, at, last);
         __builtin_prefetch(text + at + 2048);
         for (uint64_t leads = bytes_between(level, block, 0xc0, 0xff); leads; leads &= leads - 1) {
             uint32_t code;

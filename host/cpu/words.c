@@ -25,12 +25,9 @@ SPECIALIZED void find_tokens(const word_filter *filter, cpu_level level, const u
     uint64_t before = 0;
     for (int64_t block = 0, at = 0; block <= blocks; block++, at += 64) {
         uint8_t padded[64];
-        const uint8_t *bytes = at + 64 <= size ? text + at : memset(padded, 0, sizeof padded);
-        if (at < size && at + 64 > size)
-            memcpy(padded, text + at, (size_t)(size - at));
+        const uint8_t *bytes = whole_block(text, size, at, padded);
         __builtin_prefetch(bytes + 2048);
-        uint64_t words = bytes_between(level, bytes, 'a', 'z') | bytes_between(level, bytes, 'A', 'Z') |
-                         bytes_between(level, bytes, '0', '9') | equal_bytes(level, bytes, '_');
+        uint64_t words = word_bytes(level, bytes);
         made->edges[block] = ~(words & (words << 1 | before >> 63));
         made->wanted[block] =
             words | (filter->has_others ? bytes_between(level, bytes, filter->lowest, filter->highest) : 0);

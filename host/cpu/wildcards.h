@@ -7,12 +7,13 @@
 #include "host/cpu/engine.h"
 
 // One thread's. All zeros is ready for use.
-typedef struct hit_screen {
+typedef struct wildcard_screen {
     buffer windows; // for each entry; made once they pay
     buffer kept;
     uint64_t hits_seen;
-} hit_screen;
+} wildcard_screen;
 
 // Replaces `found` by those of its hits that may be matches. They last until the next slice.
-kws_status screen_hits(hit_screen *self, const matcher *tables, text_slice slice, hit_list *found, kws_error *error);
-void hit_screen_free(hit_screen *self);
+kws_status screen_wildcards(wildcard_screen *self, const matcher *tables, text_slice slice, hit_list *found,
+                            kws_error *error);
+void wildcard_screen_free(wildcard_screen *self);

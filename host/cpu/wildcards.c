@@ -1,4 +1,4 @@
-#include "host/cpu/screen.h"
+#include "host/cpu/wildcards.h"
 
 #include <string.h>
 
@@ -77,7 +77,8 @@ static hit *screen_batch(const window *windows, const entry_link *links, text_sl
     return kept;
 }
 
-kws_status screen_hits(hit_screen *self, const matcher *tables, text_slice slice, hit_list *found, kws_error *error) {
+kws_status screen_wildcards(wildcard_screen *self, const matcher *tables, text_slice slice, hit_list *found,
+                            kws_error *error) {
     self->hits_seen += found->count;
     if (self->hits_seen <= tables->exact.entry_count) // too few to repay making the windows
         return KWS_OK;
@@ -92,7 +93,7 @@ kws_status screen_hits(hit_screen *self, const matcher *tables, text_slice slice
     return KWS_OK;
 }
 
-void hit_screen_free(hit_screen *self) {
+void wildcard_screen_free(wildcard_screen *self) {
     buffer_free(&self->windows);
     buffer_free(&self->kept);
 }
