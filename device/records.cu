@@ -1,6 +1,6 @@
 // A thread marks each 64-byte chunk and works out its map from CSV state to CSV state. A scan composes the maps, which
-// tells each chunk which of its line ends are outside quotes. A thread then walks each record twice, to count its rows
-// and, after another scan, to place them. Last, a few lanes copy and unescape each row.
+// tells each chunk which of its line ends are outside quotes. A thread then walks each record to count its rows and,
+// if it has several, again after another scan to place them. Last, a few lanes copy and unescape each row.
 #include "device/records.h"
 
 #include <cub/device/device_scan.cuh>
@@ -14,7 +14,9 @@
 
 enum {
     MOST_RECORD_BYTES = 1 << 20,
-    MOST_DEPTH = 32
+    MOST_DEPTH = 32,
+    THICK_RUN = 16, // a row is thick with escapes if decoding drops a byte for this many that it keeps
+    THICK_LANES = 2
 };
 
 // What a stretch of text holds. A stretch is a record or a blank line.
@@ -53,7 +55,7 @@ struct indexing {
     int32_t *end_counts, *starts, *offsets;
     tally *tallies;
     record_span *spans;
-    field *fields;
+    field *last_fields, *fields; // by stretch, and by row
     report *result;
 };
 
@@ -130,6 +132,7 @@ struct placing {
     tally sum;
     field *fields; // NULL while counting
     int32_t *offsets;
+    field last;
 };
 
 WALK void place_field(void *context, field value, uint32_t role, int32_t) {
@@ -137,6 +140,7 @@ WALK void place_field(void *context, field value, uint32_t role, int32_t) {
     if (!(role & ROLE_ROW))
         return;
     self->sum.bytes += value.size;
+    self->last = value;
     if (self->fields) {
         self->fields[self->sum.rows] = value;
         self->offsets[self->sum.rows + 1] = self->sum.bytes;
@@ -167,6 +171,7 @@ static __global__ void count_rows(const __grid_constant__ indexing job) {
         job.result->declined = true;
     rows.sum.records = !fault;
     job.tallies[stretch] = rows.sum;
+    job.last_fields[stretch] = rows.last;
     if (!stretch)
         job.result->open_line = job.text.bytes[job.text.size - 1] != job.format.newline;
 }
@@ -183,16 +188,23 @@ static __global__ void place_rows(const __grid_constant__ indexing job) {
     if (after.records > before.records)
         job.spans[before.records] = {start, job.starts[stretch + 1], before.newlines, before.rows};
     placing rows = {before, job.fields, job.offsets};
-    if (after.rows > before.rows)
+    if (after.rows == before.rows + 1)
+        place_field(&rows, job.last_fields[stretch], ROLE_ROW, 0);
+    else if (after.rows > before.rows)
         (void)walk_stretch<JSON>(job, start, &rows);
 }
 
 // ---- Gathering the rows ----
 
-static __global__ void gather_rows(indexing job, int32_t rows) {
+// All of a row's lanes decode each of its escapes, so rows that are thick with them get fewer, in a launch of their
+// own.
+static __global__ void gather_rows(indexing job, int32_t rows, bool thick) {
     int64_t row = (int64_t)blockIdx.x * blockDim.y + threadIdx.y;
-    if (row < rows)
-        unescape(&job.text, job.fields[row], job.row_text + job.offsets[row]);
+    if (row >= rows)
+        return;
+    field value = job.fields[row];
+    if ((value.end - value.start - value.size > value.size / THICK_RUN) == thick)
+        unescape(&job.text, value, job.row_text + job.offsets[row]);
 }
 
 // ---- The host's side ----
@@ -251,6 +263,7 @@ static kws_status find_stretches(gpu_indexer *self, indexing *job, cudaStream_t 
     auto carve = [&](carver &memory) {
         memory.take(&job->starts, job->stretches + 1LL);
         memory.take(&job->tallies, job->stretches);
+        memory.take(&job->last_fields, job->stretches);
     };
     TRY(reserve_pieces(&self->by_stretch, carve, error));
     return launch(list_starts, chunks, error, *job);
@@ -262,6 +275,13 @@ static kws_status count_stretches(gpu_indexer *self, indexing *job, cudaStream_t
     TRY(scan(self, job->tallies, job->stretches, stream, error));
     TRY(gpu_copy(&job->result->total, job->tallies + job->stretches - 1, sizeof(tally), stream, error));
     return gpu_stream_wait(stream, error);
+}
+
+static kws_status gather(const indexing *job, int32_t rows, bool thick, uint32_t lanes, cudaStream_t stream,
+                         kws_error *error) {
+    dim3 block(lanes, 256 / lanes);
+    gather_rows<<<MAX(divide_up(rows, block.y), 1), block, 0, stream>>>(*job, rows, thick);
+    return gpu_check(cudaGetLastError(), "start a kernel", error);
 }
 
 static kws_status fill_rows(gpu_indexer *self, indexing *job, tally total, cudaStream_t stream, kws_error *error) {
@@ -276,12 +296,11 @@ static kws_status fill_rows(gpu_indexer *self, indexing *job, tally total, cudaS
         return gpu_fill(job->offsets, 0, sizeof(int32_t), stream, error);
     TRY(launch(job->format.json ? place_rows<true> : place_rows<false>, thread_each(job->stretches, stream), error,
                *job));
-    uint32_t lanes = 4; // enough for an escape's bytes
+    uint32_t lanes = 4;
     while (lanes < WARP && total.bytes / (int32_t)(32 * lanes) > total.rows)
         lanes *= 2;
-    dim3 block(lanes, 256 / lanes);
-    gather_rows<<<MAX(divide_up(total.rows, block.y), 1), block, 0, stream>>>(*job, total.rows);
-    return gpu_check(cudaGetLastError(), "start a kernel", error);
+    TRY(gather(job, total.rows, true, THICK_LANES, stream, error));
+    return gather(job, total.rows, false, lanes, stream, error);
 }
 
 kws_status gpu_index_records(gpu_indexer *self, const record_format *format, const void *text, int64_t size,

@@ -168,7 +168,8 @@ static kws_status index_chunk(worker *self, record_chunk *work, kws_error *error
     const pipeline_setup *setup = self->pipeline->setup;
     record_index *records = work->records;
     double began = clock_seconds();
-    if (setup->index_on_gpu)
+    // Rows on the card can't be cut into smaller batches, so they go there only if it has room to spare.
+    if (setup->index_on_gpu && 2 * self->batch.size <= device_plan_gpu_batch(self->pipeline->plan))
         TRY(records_index_on_gpu(&self->index, self->source->input, &self->batch, setup->scanner.device_index, error));
     else
         TRY(records_index(&self->index, self->source->input, &self->batch, error));
