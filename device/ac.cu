@@ -3,14 +3,14 @@
 
 template <bool COMPACT>
 struct byte_walker : state_table {
-    static constexpr bool LOOKS_AHEAD = false;
+    static constexpr bool FOLDS = false;
     uint32_t root, longest_halo;
 
     DEVICE uint32_t read(const uint32_t *words, int at) const {
         return classes[byte_of(words[at / 4], at % 4)];
     }
 
-    DEVICE uint32_t step(uint32_t state, uint32_t byte_class, int64_t) const {
+    DEVICE uint32_t step(uint32_t state, uint32_t byte_class, const uint32_t *, int) const {
         return next<COMPACT>(state, byte_class);
     }
 };

@@ -78,6 +78,7 @@ struct noted_hits {
 // A stage has `settle(candidate, present)`, which all lanes call, and which keeps what is left of their hits.
 template <class Stage>
 struct settling_sink : basic_sink {
+    static constexpr int BLOCKS = 3;
     hit_context context;
     uint32_t *notes;
     noted_hits kept = {};

@@ -72,10 +72,10 @@ DEVICE uint32_t *shared_words() {
     return (uint32_t *)shared_vectors;
 }
 
-DEVICE void copy_to_shared(const uint32_t *table, uint32_t words) {
+DEVICE void copy_to_shared(const uint32_t *table, uint32_t words, uint32_t to = 0) {
 #pragma unroll 4
     for (uint32_t i = threadIdx.x; i < (words + 3) / 4; i += ENGINE_THREADS)
-        ((uint4 *)shared_words())[i] = ((const uint4 *)table)[i];
+        ((uint4 *)(shared_words() + to))[i] = ((const uint4 *)table)[i];
 }
 
 DEVICE const uint8_t *copy_classes(const automaton &tables) {

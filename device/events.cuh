@@ -7,8 +7,6 @@
 #include "automaton/job.h"
 #include "device/visit.cuh"
 
-constexpr int EVENT_BLOCKS = 4; // on a multiprocessor, which caps the registers
-
 struct total_sink : basic_sink {
     int64_t total = 0;
 
@@ -135,7 +133,7 @@ DEVICE int64_t events_before(const slice &part, int64_t total) {
 }
 
 template <class Source>
-__global__ void __launch_bounds__(VISIT_THREADS, EVENT_BLOCKS)
+__global__ void __launch_bounds__(VISIT_THREADS, event_sink::BLOCKS)
     events_kernel(const __grid_constant__ slice part, const __grid_constant__ Source source, event_sink sink,
                   int64_t first_event, int64_t *total) {
     total_sink counted;

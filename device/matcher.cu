@@ -6,16 +6,29 @@
 #include "device/options.cuh"
 #include "device/steps.cuh"
 
-static kws_status build_skeleton_steps(const matcher *source, buffer *steps, kws_error *error) {
-    TRY(buffer_reserve(steps, STEP_TABLE_WORDS * sizeof(uint32_t), error));
-    steps->size = STEP_TABLE_WORDS * sizeof(uint32_t);
-    uint32_t *words = (uint32_t *)steps->data;
-    for (uint32_t code = 0; code < BMP_CODES; code++)
-        words[THREE_BYTE_STEPS + code] = pack_steps(source, code);
-    memcpy(words, words + THREE_BYTE_STEPS, 0x80 * sizeof *words);
-    memset(words + 0x80, 0, 0x80 * sizeof *words); // a continuation byte takes no step
-    memcpy(words + TWO_BYTE_STEPS, words + THREE_BYTE_STEPS, 0x800 * sizeof *words);
-    words[FOUR_BYTE_STEPS] = MANY_STEPS;
+// What all the characters that start with two bytes have in common.
+static uint8_t describe_pair(const uint32_t *steps, uint32_t lead, uint32_t second) {
+    if (utf8_is_continuation(lead))
+        return NO_STEP;
+    if (lead >= 0xc0 && !utf8_is_continuation(second))
+        return 0;
+    uint32_t first = step_index(lead | second << 8), last = step_index(lead | second << 8 | 0xbfbf0000);
+    for (uint32_t code = first; code <= last; code++)
+        if (steps[code] != steps[first] || steps[code] >= 2 * ONE_STEP)
+            return LOOK_FURTHER;
+    return steps[first] ? steps[first] & 255 : NO_STEP;
+}
+
+static kws_status build_skeleton_steps(const matcher *source, buffer *memory, kws_error *error) {
+    TRY(buffer_reserve(memory, sizeof(step_tables), error));
+    memory->size = sizeof(step_tables);
+    step_tables *tables = (step_tables *)memory->data;
+    for (uint32_t code = 0; code < TABLED_CODES; code++)
+        tables->steps[code] = pack_steps(source, code);
+    tables->steps[TABLED_CODES] = MANY_STEPS;
+    for (uint32_t second = 0; second < 256; second++)
+        for (uint32_t lead = 0; lead < PAIR_ROW; lead++)
+            tables->pairs[second][lead] = describe_pair(tables->steps, lead & 255, second);
     return KWS_OK;
 }
 
@@ -36,7 +49,7 @@ static kws_status copy_matcher(gpu_matcher *self, const matcher *source, const b
         TRY(gpu_copy(copies[id], source->tables[id].data, source->tables[id].size, cudaStreamPerThread, error));
     }
     self->resident = resident;
-    self->skeleton_steps = steps.size ? (const uint32_t *)placed_steps : NULL;
+    self->skeleton_steps = steps.size ? (const step_tables *)placed_steps : NULL;
     TRY(gpu_copy(placed_steps, steps.data, steps.size, cudaStreamPerThread, error));
     TRY(gpu_copy(resident, &self->own, sizeof *resident, cudaStreamPerThread, error));
     return gpu_stream_wait(cudaStreamPerThread, error);

@@ -9,8 +9,8 @@ struct gpu_matcher {
     matcher own; // with the card's pointers
     gpu_automaton exact;
     gpu_regex regex;
-    const matcher *resident;        // the card's copy of `own`
-    const uint32_t *skeleton_steps; // see steps.cuh
+    const matcher *resident;                  // the card's copy of `own`
+    const struct step_tables *skeleton_steps; // see steps.cuh
     gpu_buffer memory;
 };
 
@@ -26,6 +26,7 @@ struct option_memory {
     uint32_t most_spans; // in a slice; only the last may have fewer
     uint32_t *words;     // by position in the slice, but touched only at hits: what one stage tells the next
     uint32_t *notes;     // by slot: what confirming a hit has found
+    bool *all_noted;     // by span: see matches.cu
     uint32_t *marks;     // a bit for each position of the job, from its first span on
     int64_t first_marked;
     found_lists found;

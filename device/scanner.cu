@@ -69,6 +69,7 @@ static void carve_option_memory(carver &memory, const matcher_shape &shape, cons
     int64_t positions = (int64_t)spans.count * spans.span_bytes;
     options->most_spans = spans.count;
     memory.take(&options->notes, positions);
+    memory.take(&options->all_noted, spans.count);
     if (has_marks(shape) || shape.allowed_count)
         memory.take(&options->words, positions);
     if (has_marks(shape))

@@ -8,10 +8,12 @@
 #include "device/tiles.cuh"
 
 constexpr uint32_t LANE_BYTES = 32, SURVEY_BYTES = WARP * LANE_BYTES, SURVEYS_A_CHUNK = CHUNK_BYTES / SURVEY_BYTES;
+constexpr uint32_t PAIR_WORDS = sizeof(step_tables::pairs) / 4;
 
 struct skeleton_setup {
     const matcher *tables;
-    const uint32_t *steps, *cells; // `cells` is NULL for a dictionary that is too large to have a DFA
+    const step_tables *steps;
+    const uint32_t *cells; // `cells` is NULL for a dictionary that is too large to have a DFA
     uint32_t root, hot_cells, longest;
 };
 
@@ -37,7 +39,7 @@ static __device__ __noinline__ survey survey_lane(const span_set &spans, const s
     };
 #pragma unroll
     for (int i = 0; i < LANE_BYTES; i++) {
-        uint32_t steps = step_reader{setup.steps, setup.steps}.read(words, i);
+        uint32_t steps = read_steps(setup.steps, four_bytes(words, i));
         if (steps == MANY_STEPS)
             later |= 1U << i;
         else
@@ -79,53 +81,94 @@ DEVICE uint32_t chunks_to_fold(const engine_run &run, const skeleton_setup &setu
     return chunks | next_span << (run.spans.span_bytes / CHUNK_BYTES - 1);
 }
 
-// For the characters that take more than two steps.
-static __device__ __noinline__ uint32_t take_many_steps(const span_set &spans, const skeleton_setup &setup, int64_t at,
-                                                        uint32_t state) {
-    uint8_t classes[LONGEST_SKELETON];
-    state &= ~STATE_HIT;
-    for (uint32_t left = skeleton_classes(setup.tables, code_at(spans, at), classes); left--;)
-        state = state_next(setup.cells, state, classes[left]);
-    return state;
+// Walks any characters at all. With `staged`, it takes a tile as walk_tile does.
+static __device__ __noinline__ walked_tile walk_slowly(const span_set &spans, const skeleton_setup &setup, int64_t from,
+                                                       uint32_t length, uint32_t state, uint32_t *staged) {
+    uint4 marks = {};
+    for (int64_t at = from + length - 1; at >= from; at--) {
+        uint32_t steps = read_steps(setup.steps, at < 0 ? 0 : text_word(spans.text, spans.size, at));
+        state &= ~STATE_HIT;
+        if (steps == MANY_STEPS) {
+            uint8_t classes[LONGEST_SKELETON];
+            for (uint32_t left = skeleton_classes(setup.tables, code_at(spans, at), classes); left--;)
+                state = state_next(setup.cells, state, classes[left]);
+        } else {
+            for (uint32_t done = 0; done < steps >> STEPS_SHIFT; done++)
+                state = state_next(setup.cells, state, steps >> 8 * done & 255);
+        }
+        marks = {__funnelshift_l(state, marks.x, 1), __funnelshift_l(marks.x, marks.y, 1),
+                 __funnelshift_l(marks.y, marks.z, 1), __funnelshift_l(marks.z, marks.w, 1)};
+        if (staged)
+            staged[at - from] = state;
+    }
+    return {marks, state};
 }
 
 template <bool COMPACT>
-struct skeleton_walker : state_table, step_reader {
-    static constexpr bool LOOKS_AHEAD = true;
+struct skeleton_walker {
+    static constexpr bool FOLDS = true;
     static constexpr uint32_t longest_halo = TILE_BYTES;
     const span_set &spans;
     const skeleton_setup &setup;
+    const uint32_t *cells;
     uint32_t root;
+    uint32_t hot, pairs; // addresses in shared memory
+
+    // Gives `state` back unless `wanted`. The loads are predicated by hand, as the compiler would branch around them.
+    DEVICE uint32_t next(uint32_t state, uint32_t byte_class, bool wanted) const {
+        if (COMPACT && wanted && state & STATE_COMPACT)
+            return state_next(cells, state, byte_class);
+        uint32_t index = (state &= ~STATE_HIT) + byte_class;
+        asm("{ .reg .pred wanted, near, far;"
+            "  setp.ne.u32 wanted, %1, 0;"
+            "  setp.lt.and.u32 near|far, %2, %3, wanted;"
+            "  @near ld.shared.u32 %0, [%4];"
+            "  @far ld.global.nc.u32 %0, [%5]; }"
+            : "+r"(state)
+            : "r"((uint32_t)wanted), "r"(index), "r"(setup.hot_cells), "r"(hot + 4 * index), "l"(cells + index));
+        return state;
+    }
+
+    DEVICE uint32_t read(const uint32_t *words, int at) const {
+        uint32_t address = __dp2a_lo(1 | PAIR_ROW << 16, four_bytes(words, at), pairs), pair;
+        asm("ld.shared.u8 %0, [%1];" : "=r"(pair) : "r"(address));
+        return pair;
+    }
 
     // A byte that takes no step is no hit.
-    DEVICE uint32_t step(uint32_t state, uint32_t steps, int64_t at) const {
-        if (steps >= 3 * ONE_STEP)
-            return take_many_steps(spans, setup, at, state);
-        state &= ~STATE_HIT;
-        if (steps >= ONE_STEP)
-            state = next<COMPACT>(state, steps & 255);
-        return steps >= 2 * ONE_STEP ? next<COMPACT>(state, steps >> 8 & 255) : state;
+    DEVICE uint32_t step(uint32_t state, uint32_t pair, const uint32_t *words, int at) const {
+        state = next(state, pair, pair < LOOK_FURTHER);
+        if (pair != LOOK_FURTHER)
+            return state;
+        uint32_t steps = __ldg(setup.steps->steps + step_index(four_bytes(words, at)));
+        if (steps == MANY_STEPS)
+            return STATE_DEAD;
+#pragma unroll 1
+        for (uint32_t left = steps >> STEPS_SHIFT; left; left--, steps >>= 8)
+            state = next(state, steps & 255, true);
+        return state;
+    }
+
+    DEVICE walked_tile walk_again(int64_t tile, uint32_t state, uint32_t *staged) const {
+        return walk_slowly(spans, setup, tile, TILE_BYTES, state, staged);
     }
 };
 
 // The exact state at `at`. Folding drops characters, so the text that decides it may go on for any length.
-template <class Walker>
-DEVICE uint32_t state_at(const Walker &walker, int64_t at) {
-    auto steps_from = [&](int64_t from) {
-        return survey_lane(walker.spans, walker.setup, from + lane_id() * LANE_BYTES).steps;
-    };
+DEVICE uint32_t state_at(const span_set &spans, const skeleton_setup &setup, int64_t at) {
+    auto steps_from = [&](int64_t from) { return survey_lane(spans, setup, from + lane_id() * LANE_BYTES).steps; };
     int64_t from = at;
-    uint32_t steps, through = 0, state = walker.root;
+    uint32_t steps, through = 0, state = setup.root;
     for (;; from += SURVEY_BYTES) {
         steps = steps_from(from);
         through = from_lane(through, WARP - 1) + warp_prefix_sum(steps);
-        if (__any_sync(ALL_LANES, through >= walker.setup.longest))
+        if (__any_sync(ALL_LANES, through >= setup.longest))
             break;
     }
-    for (steps = through - steps < walker.setup.longest ? steps : 0;; steps = steps_from(from -= SURVEY_BYTES)) {
+    for (steps = through - steps < setup.longest ? steps : 0;; steps = steps_from(from -= SURVEY_BYTES)) {
         for (uint32_t lanes = __ballot_sync(ALL_LANES, steps), lane; lanes; lanes ^= 1U << lane) {
             lane = WARP - 1 - __clz(lanes);
-            state = warm_up(walker, walker.spans, from + lane * LANE_BYTES, LANE_BYTES, state);
+            state = walk_slowly(spans, setup, from + lane * LANE_BYTES, LANE_BYTES, state, NULL).state;
         }
         if (from == at)
             return state;
@@ -194,7 +237,7 @@ DEVICE void fold_chunks(chunk_walk<Walker> &walk, uint32_t span, uint32_t chunks
         if (!setup.cells) {
             range = search_chunk(run, setup.tables, span, chunk, range);
         } else if (walked == end || has_steps(run.spans, setup, run.spans.start(span) + chunk)) {
-            walk.carried = walked == end ? walk.carried : state_at(walk.walker, run.spans.start(span) + end);
+            walk.carried = walked == end ? walk.carried : state_at(run.spans, setup, run.spans.start(span) + end);
             walk.take(span, chunk, length, &range);
             walked = chunk;
         }
@@ -208,13 +251,13 @@ DEVICE void fold_chunks(chunk_walk<Walker> &walk, uint32_t span, uint32_t chunks
 template <bool COMPACT>
 __global__ void __launch_bounds__(ENGINE_THREADS, 1)
     skeleton_kernel(const __grid_constant__ engine_run run, const __grid_constant__ skeleton_setup setup) {
-    __shared__ uint32_t near_steps[THREE_BYTE_STEPS];
-    for (uint32_t i = threadIdx.x; i < THREE_BYTE_STEPS; i += ENGINE_THREADS)
-        near_steps[i] = setup.steps[i];
+    uint32_t pairs_at = round_up(setup.hot_cells, 4);
     copy_to_shared(setup.cells, setup.hot_cells);
+    copy_to_shared((const uint32_t *)setup.steps->pairs, PAIR_WORDS, pairs_at);
     __syncthreads();
-    skeleton_walker<COMPACT> walker = {
-        {setup.cells, NULL, setup.hot_cells}, {near_steps, setup.steps}, run.spans, setup, setup.root};
+    // The shuffle hides where the address comes from, or the compiler would work it out again for each load.
+    uint32_t hot = from_lane((uint32_t)__cvta_generic_to_shared(shared_words()), 0);
+    skeleton_walker<COMPACT> walker = {run.spans, setup, setup.cells, setup.root, hot, hot + 4 * pairs_at};
     chunk_walk<skeleton_walker<COMPACT>> walk = {run, walker};
     uint32_t scanned = 0;
     for (uint32_t span = first_span(); span < run.spans.count; span += span_step()) {
@@ -232,12 +275,16 @@ kws_status find_candidates(const gpu_matcher *tables, const slice &part, cudaStr
     const automaton &entries = exact->tables;
     if (!tables->skeleton_steps)
         return run_engine(exact, part.run, stream, error);
-    skeleton_setup setup = {tables->resident, tables->skeleton_steps, (const uint32_t *)entries.tables[TABLE_DFA].data,
-                            entries.dfa.root, hot_dfa_cells(exact),   entries.longest};
+    skeleton_setup setup = {tables->resident,
+                            tables->skeleton_steps,
+                            (const uint32_t *)entries.tables[TABLE_DFA].data,
+                            entries.dfa.root,
+                            MIN(hot_dfa_cells(exact), exact->shared_budget / 4 - PAIR_WORDS),
+                            entries.longest};
     if (!tables->own.shape.drops_spaces && exact->engine != KWS_ENGINE_AC) { // or else every chunk is walked here
         TRY(launch(divert_kernel, warp_each_span(part, stream), error, part.run, setup));
         TRY(run_sifting_engine(exact, part.run, stream, error));
     }
     auto kernel = entries.dfa.dense_cells < entries.dfa.cells ? skeleton_kernel<true> : skeleton_kernel<false>;
-    return launch_engine(kernel, exact, part.run, round_up(setup.hot_cells, 4), stream, error, setup);
+    return launch_engine(kernel, exact, part.run, round_up(setup.hot_cells, 4) + PAIR_WORDS, stream, error, setup);
 }

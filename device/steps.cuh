@@ -1,8 +1,8 @@
-// The table of steps, which says what each character's skeleton (automaton/skeleton.h) does to the DFA.
+// What each character's skeleton (automaton/skeleton.h) does to the DFA, in two tables.
 //
-// A word holds up to three byte classes, the first to be taken lowest, and above them their number. A character is
-// known by its first byte and the low six bits of the next two, so nothing is checked, and an invalid byte takes any
-// steps at all: no entry holds one.
+// The table of steps has a word for each character: up to three byte classes, the first to be taken lowest, and above
+// them their number. The table of pairs fits in shared memory, and answers for most characters from their first two
+// bytes. Neither checks anything, so an invalid byte takes any steps at all: no entry holds one.
 #pragma once
 
 #include "automaton/sieve.h"
@@ -10,9 +10,16 @@
 #include "device/spans.cuh"
 
 constexpr uint32_t STEPS_SHIFT = 24, ONE_STEP = 1 << STEPS_SHIFT, MANY_STEPS = 4 << STEPS_SHIFT;
-constexpr uint32_t TWO_BYTE_STEPS = 256, THREE_BYTE_STEPS = TWO_BYTE_STEPS + 0x800;
-constexpr uint32_t FOUR_BYTE_STEPS = THREE_BYTE_STEPS + BMP_CODES, STEP_TABLE_WORDS = FOUR_BYTE_STEPS + 1;
-constexpr uint32_t RESET = ONE_STEP; // class 0, which no entry holds
+constexpr uint32_t TABLED_CODES = 0x20000; // which include the emoji; one more word stands for all the rest
+constexpr uint32_t RESET = ONE_STEP;       // class 0, which no entry holds
+
+// A pair holds one byte class, or one of these. Its rows are padded to spread letters over the banks of shared memory.
+constexpr uint32_t LOOK_FURTHER = 254, NO_STEP = 255, PAIR_ROW = 260;
+
+struct step_tables {
+    uint8_t pairs[256][PAIR_ROW]; // by second byte and first byte
+    uint32_t steps[TABLED_CODES + 1];
+};
 
 // A character's word of the table. MANY_STEPS stands for more than fit.
 SHARED_RARE uint32_t pack_steps(const matcher *source, uint32_t code) {
@@ -23,16 +30,17 @@ SHARED_RARE uint32_t pack_steps(const matcher *source, uint32_t code) {
     return count * ONE_STEP < MANY_STEPS ? count * ONE_STEP | packed : MANY_STEPS;
 }
 
-struct step_reader {
-    const uint32_t *near_steps, *steps; // those of up to two bytes, in fast memory; and all of them
+// The place in `steps` of the character that four bytes start with, if the first is no continuation byte.
+SHARED uint32_t step_index(uint32_t bytes) {
+    uint32_t lead = bytes & 255, two = (lead & 0x1f) << 6 | (bytes >> 8 & 0x3f),
+             three = two << 6 | (bytes >> 16 & 0x3f);
+    uint32_t code = lead < 0x80   ? lead
+                    : lead < 0xe0 ? two
+                    : lead < 0xf0 ? three
+                                  : (three & 0x7fff) << 6 | (bytes >> 24 & 0x3f);
+    return MIN(code, TABLED_CODES);
+}
 
-    // The steps of the character that starts at a byte. Those of four bytes are all MANY_STEPS.
-    DEVICE uint32_t read(const uint32_t *words, int at) const {
-        uint32_t bytes = four_bytes(words, at), lead = bytes & 255;
-        uint32_t two = __dp4a(bytes & 0x3f1f, 64U | 1 << 8, TWO_BYTE_STEPS);
-        if (lead < 0xe0)
-            return near_steps[lead < 0xc0 ? lead : two];
-        uint32_t three = (two - TWO_BYTE_STEPS) * 64 + (bytes >> 16 & 0x3f);
-        return __ldg(steps + min(THREE_BYTE_STEPS + three, FOUR_BYTE_STEPS));
-    }
-};
+DEVICE uint32_t read_steps(const step_tables *tables, uint32_t bytes) {
+    return utf8_is_continuation(bytes) ? 0 : __ldg(tables->steps + step_index(bytes));
+}

@@ -5,9 +5,10 @@
 // its state against the one in which the next tile's walk ended, and the warp walks again if any differ.
 //
 // A walker says what the text does to the DFA:
-//   uint32_t read(const uint32_t *words, int at)               the symbol for a byte; it may look at the next two
-//   uint32_t step(uint32_t state, uint32_t symbol, int64_t at)
+//   uint32_t read(const uint32_t *words, int at)      the symbol for a byte
+//   uint32_t step(uint32_t state, uint32_t symbol, const uint32_t *words, int at)
 //   cells, root, longest_halo
+// One that FOLDS reads three bytes further, and steps to STATE_DEAD on a character that only its `walk_again` can take.
 #pragma once
 
 #include "device/states.cuh"
@@ -19,32 +20,39 @@ static inline uint32_t hot_dfa_cells(const gpu_automaton *self) {
     return MIN(self->tables.dfa.dense_cells, MIN((uint32_t)DFA_SHARED_KB << 10, self->shared_budget) / 4);
 }
 
-// The state at `at`, from that `halo` bytes later.
+// A guess at the state at `at`, from the `halo` bytes there.
 template <class Walker>
-DEVICE uint32_t warm_up(const Walker &walker, const span_set &spans, int64_t at, uint32_t halo, uint32_t state) {
+DEVICE uint32_t warm_up(const Walker &walker, const span_set &spans, int64_t at, uint32_t halo) {
+    uint32_t state = walker.root;
     for (int32_t from = (halo - 1) & ~15; from >= 0; from -= 16) {
         uint32_t words[8];
-        load_text<1 + Walker::LOOKS_AHEAD>(spans, at + from, words);
+        load_text<1 + Walker::FOLDS>(spans, at + from, words);
 #pragma unroll
         for (int i = 15; i >= 0; i--)
             if (from + i < halo)
-                state = walker.step(state, walker.read(words, i), at + from + i);
+                state = walker.step(state, walker.read(words, i), words, i);
     }
-    return state;
+    return state == STATE_DEAD ? walker.root : state;
 }
 
-// Gives the state at the tile's start. `marks` gets a bit for each hit, and `staged` the states around them.
+struct walked_tile {
+    uint4 marks;    // a bit for each hit
+    uint32_t state; // at the tile's start
+};
+
+// `staged` gets the states around the hits.
 template <class Walker>
-DEVICE uint32_t walk_tile(const Walker &walker, const span_set &spans, int64_t tile, uint32_t state, uint4 *marks,
-                          uint32_t *staged) {
+DEVICE walked_tile walk_tile(const Walker &walker, const span_set &spans, int64_t tile, uint32_t state,
+                             uint32_t *staged) {
+    uint4 marks = {};
     uint32_t ahead[8], words[9];
-    if (Walker::LOOKS_AHEAD)
+    if (Walker::FOLDS)
         load_text<1>(spans, tile + TILE_BYTES, words);
     load_text<2>(spans, tile + TILE_BYTES - 32, ahead);
 #pragma unroll 1
     for (int from = TILE_BYTES - 32; from >= 0; from -= 32) {
         uint32_t found = 0;
-        words[8] = Walker::LOOKS_AHEAD ? words[0] : 0;
+        words[8] = Walker::FOLDS ? words[0] : 0;
         memcpy(words, ahead, sizeof ahead);
         if (from)
             load_text<2>(spans, tile + from - 32, ahead);
@@ -56,7 +64,7 @@ DEVICE uint32_t walk_tile(const Walker &walker, const span_set &spans, int64_t t
                 states[i] = walker.read(words, at + i);
 #pragma unroll
             for (int i = 7; i >= 0; i--) {
-                states[i] = state = walker.step(state, states[i], tile + from + at + i);
+                states[i] = state = walker.step(state, states[i], words, at + i);
                 found = __funnelshift_l(state, found, 1);
             }
             if (found & 255) { // a whole sector: the cache would fetch the rest of a part
@@ -64,9 +72,9 @@ DEVICE uint32_t walk_tile(const Walker &walker, const span_set &spans, int64_t t
                 __stcg((uint4 *)(staged + from + at) + 1, {states[4], states[5], states[6], states[7]});
             }
         }
-        *marks = make_uint4(found, marks->x, marks->y, marks->z);
+        marks = {found, marks.x, marks.y, marks.z};
     }
-    return state;
+    return {marks, state};
 }
 
 // The place of set bit number `rank`, from 0, among 128.
@@ -147,22 +155,25 @@ struct chunk_walk {
         int32_t offset = chunk + lane_id() * TILE_BYTES, left = length - offset;
         int64_t tile = run.spans.start(span) + offset;
         uint32_t warm = carried == STATE_DEAD ? walker.longest_halo : MIN(halo, walker.longest_halo), walks = 0;
-        uint32_t state = warm_up(walker, run.spans, tile + TILE_BYTES, warm, walker.root), last;
+        uint32_t state = warm_up(walker, run.spans, tile + TILE_BYTES, warm);
         if (lane_id() == WARP - 1 && carried != STATE_DEAD)
             state = carried;
-        uint4 marks = {};
+        walked_tile last;
         for (bool again = true; again; walks++) {
-            last = walk_tile(walker, run.spans, tile, state, &marks, staged + lane_id() * TILE_BYTES);
-            uint32_t proven = __shfl_down_sync(ALL_LANES, last, 1);
+            last = walk_tile(walker, run.spans, tile, state, staged + lane_id() * TILE_BYTES);
+            if constexpr (Walker::FOLDS)
+                if (last.state == STATE_DEAD)
+                    last = walker.walk_again(tile, state, staged + lane_id() * TILE_BYTES);
+            uint32_t proven = __shfl_down_sync(ALL_LANES, last.state, 1);
             bool wrong = lane_id() < WARP - 1 && proven != state;
             state = wrong ? proven : state;
             again = __any_sync(ALL_LANES, wrong);
             if (again)
                 halo = MIN(halo + HALO_STEP, TILE_BYTES);
         }
-        carried = from_lane(last, 0);
-        marks = {marks.x & bits_below(left), marks.y & bits_below(left - 32), marks.z & bits_below(left - 64),
-                 marks.w & bits_below(left - 96)};
+        carried = from_lane(last.state, 0);
+        uint4 marks = {last.marks.x & bits_below(left), last.marks.y & bits_below(left - 32),
+                       last.marks.z & bits_below(left - 64), last.marks.w & bits_below(left - 96)};
         list_hits(run, walker.cells, span, chunk, marks, staged, range);
         if (run.count_work) {
             warp_add(&run.counters->tiles, left > 0);

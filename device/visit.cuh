@@ -14,6 +14,8 @@ constexpr uint32_t VISIT_THREADS = 256, VISIT_WARPS = VISIT_THREADS / WARP;
 
 // A sink overrides what it needs of this. All of a block's threads call open and close, and all of a warp's the rest.
 struct basic_sink {
+    static constexpr int BLOCKS = 4; // on a multiprocessor, at least, which caps the registers
+
     DEVICE void open() {
     }
     // False passes over the span's hits.
@@ -57,6 +59,12 @@ DEVICE void visit_hits(const slice &part, uint32_t span, hit_range range, const 
     }
 }
 
+// A source may overload this, to give a lighter one for the spans that allow it.
+template <class Source, class Use>
+DEVICE void with_source(const Source &source, uint32_t, Use use) {
+    use(source);
+}
+
 // A job's first visit to a span also checks its rows and, if work is being counted, counts its matches.
 template <class Source, class Sink>
 DEVICE void visit_span(const slice &part, const Source &source, Sink &sink, bool first_visit) {
@@ -67,12 +75,14 @@ DEVICE void visit_span(const slice &part, const Source &source, Sink &sink, bool
     if (first_visit)
         check_span_rows(part, span);
     if (sink.begin(part, span) && range.begin < range.end)
-        visit_hits(part, span, range, source, sink, first_visit && part.run.count_work);
+        with_source(source, span, [&](const auto &chosen) {
+            visit_hits(part, span, range, chosen, sink, first_visit && part.run.count_work);
+        });
     sink.end(part, span);
 }
 
 template <class Source, class Sink, bool FIRST_VISIT>
-__global__ void __launch_bounds__(VISIT_THREADS)
+__global__ void __launch_bounds__(VISIT_THREADS, Sink::BLOCKS)
     visit_kernel(const __grid_constant__ slice part, const __grid_constant__ Source source, Sink sink) {
     sink.open();
     visit_span(part, source, sink, FIRST_VISIT);
