@@ -85,6 +85,8 @@ SHARED bool starts_char(const row_view *row, const uint8_t *at) {
 SHARED bool starts_piece(const row_view *row, const uint8_t *at) {
     if (*at < 0x80 && (*at > ' ' || !(row->options & KWS_COLLAPSE_SPACE)))
         return true;
+    if (at > row->begin && (at[-1] | *at) < 0x80)
+        return !is_ascii_space(at[-1]) || !is_ascii_space(*at);
     uint32_t code;
     utf8_decode(at, row->end, &code);
     if (!starts_char(row, at) || is_hidden(row, code))
@@ -99,6 +101,8 @@ SHARED bool starts_piece(const row_view *row, const uint8_t *at) {
 SHARED piece piece_at(const row_view *row, const uint8_t *start) {
     uint32_t before, code;
     const uint8_t *at = start + utf8_decode(start, row->end, &before), *end = at;
+    while ((row->options & KWS_COLLAPSE_SPACE) && is_ascii_space(before) && at < row->end && is_ascii_space(*at))
+        end = ++at;
     while (at < row->end) {
         uint32_t length = utf8_decode(at, row->end, &code);
         bool hidden = is_hidden(row, code);

@@ -14,8 +14,8 @@ enum {
     FEWEST_BLOOM_BITS = 5 // for each window: a fuller filter passes too much to be worth its test
 };
 
-static const int MOST_GRAM_ENTRIES = 8000;         // past this, most grams of any text are some entry's
-static const uint32_t MOST_STRIDED_ENTRIES = 3000; // past this, half the grams pass too much
+static const int MOST_GRAM_ENTRIES = 8000; // past this, most grams of any text are some entry's
+static const uint32_t MOST_STRIDED_ENTRIES = 800;
 static const int BLOOM_BITS = 128;
 static const int GRAM_WORDS_AN_ENTRY = 64;
 static const int SELECTIVITY_BITS = 10; // a window should be some entry's by chance once in 2 to this power
@@ -122,7 +122,9 @@ static void plan_grams(sieve_plan *plan, const census *counted, size_t budget) {
     uint32_t count = count_between(counted, 2, plan->bloom_from);
     if (!count)
         return;
-    shape->gram_stride = count <= MOST_STRIDED_ENTRIES ? 2 : 1;
+    // Half the grams take half the time, but pass too much for a long list, or one whose bytes tell little.
+    bool selective = count <= MOST_STRIDED_ENTRIES && counted->bits_a_byte > 2.7 && plan->bloom_from == UINT32_MAX;
+    shape->gram_stride = selective ? 2 : 1;
     // An entry that leaves a byte of a gram open has to pass whatever is there, so it fills a word for each value.
     bool leaves_open = counted->lengths[2] || shape->gram_stride == 2;
     uint64_t wanted = leaves_open ? MOST_GRAM_WORDS : (uint64_t)count * GRAM_WORDS_AN_ENTRY;

@@ -6,12 +6,15 @@ struct byte_walker : state_table {
     static constexpr bool FOLDS = false;
     uint32_t root, longest_halo;
 
-    DEVICE uint32_t read(const uint32_t *words, int at) const {
-        return classes[byte_of(words[at / 4], at % 4)];
-    }
-
-    DEVICE uint32_t step(uint32_t state, uint32_t byte_class, const uint32_t *, int) const {
-        return next<COMPACT>(state, byte_class);
+    DEVICE uint32_t walk(uint32_t *state, const uint32_t *words, int count, uint32_t *states) const {
+        uint32_t found = 0;
+#pragma unroll
+        for (int i = 7; i >= 0; i--) {
+            if (i < count)
+                *state = next<COMPACT>(*state, classes[byte_of(words[i / 4], i % 4)]);
+            found = __funnelshift_l(states[i] = *state, found, 1);
+        }
+        return found;
     }
 };
 

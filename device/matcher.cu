@@ -14,9 +14,9 @@ static uint8_t describe_pair(const uint32_t *steps, uint32_t lead, uint32_t seco
         return 0;
     uint32_t first = step_index(lead | second << 8), last = step_index(lead | second << 8 | 0xbfbf0000);
     for (uint32_t code = first; code <= last; code++)
-        if (steps[code] != steps[first] || steps[code] >= 2 * ONE_STEP)
+        if (steps[code] != steps[first] || steps[code] >> STEPS_SHIFT > 1)
             return LOOK_FURTHER;
-    return steps[first] ? steps[first] & 255 : NO_STEP;
+    return steps[first] & 255;
 }
 
 static kws_status build_skeleton_steps(const matcher *source, buffer *memory, kws_error *error) {

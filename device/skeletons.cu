@@ -4,58 +4,28 @@
 // chunk is walked as `ac` would, but by each character's skeleton in place of its bytes. So nothing is rewritten,
 // hits are at the text's own positions, and text may expand as much as it likes.
 #include "device/options.cuh"
-#include "device/steps.cuh"
-#include "device/tiles.cuh"
+#include "device/skeleton_walk.cuh"
 
 constexpr uint32_t LANE_BYTES = 32, SURVEY_BYTES = WARP * LANE_BYTES, SURVEYS_A_CHUNK = CHUNK_BYTES / SURVEY_BYTES;
 constexpr uint32_t PAIR_WORDS = sizeof(step_tables::pairs) / 4;
 
-struct skeleton_setup {
-    const matcher *tables;
-    const step_tables *steps;
-    const uint32_t *cells; // `cells` is NULL for a dictionary that is too large to have a DFA
-    uint32_t root, hot_cells, longest;
-};
-
-DEVICE uint32_t code_at(const span_set &spans, int64_t at) {
-    uint32_t code;
-    utf8_decode(spans.text + at, spans.text + spans.size, &code);
-    return code;
-}
-
-// What the characters that start in a lane's bytes do to the DFA.
-struct survey {
-    uint32_t steps; // at least; a reset counts as LONGEST_ENTRY, as it too makes all that follows irrelevant
-    bool matters;   // one of them is not ASCII and can be within a hit
-};
-
-static __device__ __noinline__ survey survey_lane(const span_set &spans, const skeleton_setup &setup, int64_t at) {
-    uint32_t words[12], later = 0;
-    load_text<3>(spans, at, words);
-    survey seen = {};
-    auto note = [&](uint32_t steps, bool wide) {
-        seen.steps += steps == RESET ? LONGEST_ENTRY : steps >> STEPS_SHIFT;
-        seen.matters |= wide && steps != RESET;
-    };
-#pragma unroll
-    for (int i = 0; i < LANE_BYTES; i++) {
-        uint32_t steps = read_steps(setup.steps, four_bytes(words, i));
-        if (steps == MANY_STEPS)
-            later |= 1U << i;
-        else
-            note(steps, byte_of(words[i / 4], i % 4) >= 0xc0);
-    }
-    for (; later; later &= later - 1)
-        note(pack_steps(setup.tables, code_at(spans, at + __ffs(later) - 1)), true);
-    return seen;
+// Whether a character that is not ASCII, and starts at one of `leads` from `at` on, can be within a hit.
+static __device__ __noinline__ bool any_matters(const span_set &spans, const skeleton_setup &setup, int64_t at,
+                                                uint32_t leads) {
+    while (leads && true_steps_at(spans, setup, at + __ffs(leads) - 1) == RESET)
+        leads &= leads - 1;
+    return leads;
 }
 
 // The lanes whose part of the SURVEY_BYTES at `at` needs folding. Only the first `length` bytes are looked at.
 DEVICE uint32_t lanes_to_fold(const span_set &spans, const skeleton_setup &setup, int64_t at, uint32_t length) {
-    uint32_t words[8] = {}, offset = lane_id() * LANE_BYTES;
+    uint32_t words[8] = {}, offset = lane_id() * LANE_BYTES, leads = 0;
     if (offset < length)
         load_text<2>(spans, at + offset, words);
-    return __ballot_sync(ALL_LANES, any_wide(words) && survey_lane(spans, setup, at + offset).matters);
+#pragma unroll
+    for (int i = 0; i < 8; i++)
+        leads |= (words[i] & words[i] << 1 & 0x80808080) * 0x204081 >> 28 << 4 * i;
+    return __ballot_sync(ALL_LANES, leads && any_matters(spans, setup, at + offset, leads));
 }
 
 // Spares the engine the spans whose first bytes already need folding in many places.
@@ -79,109 +49,6 @@ DEVICE uint32_t chunks_to_fold(const engine_run &run, const skeleton_setup &setu
     }
     bool next_span = lanes_to_fold(run.spans, setup, run.spans.start(span + 1), setup.longest);
     return chunks | next_span << (run.spans.span_bytes / CHUNK_BYTES - 1);
-}
-
-// Walks any characters at all. With `staged`, it takes a tile as walk_tile does.
-static __device__ __noinline__ walked_tile walk_slowly(const span_set &spans, const skeleton_setup &setup, int64_t from,
-                                                       uint32_t length, uint32_t state, uint32_t *staged) {
-    uint4 marks = {};
-    for (int64_t at = from + length - 1; at >= from; at--) {
-        uint32_t steps = read_steps(setup.steps, at < 0 ? 0 : text_word(spans.text, spans.size, at));
-        state &= ~STATE_HIT;
-        if (steps == MANY_STEPS) {
-            uint8_t classes[LONGEST_SKELETON];
-            for (uint32_t left = skeleton_classes(setup.tables, code_at(spans, at), classes); left--;)
-                state = state_next(setup.cells, state, classes[left]);
-        } else {
-            for (uint32_t done = 0; done < steps >> STEPS_SHIFT; done++)
-                state = state_next(setup.cells, state, steps >> 8 * done & 255);
-        }
-        marks = {__funnelshift_l(state, marks.x, 1), __funnelshift_l(marks.x, marks.y, 1),
-                 __funnelshift_l(marks.y, marks.z, 1), __funnelshift_l(marks.z, marks.w, 1)};
-        if (staged)
-            staged[at - from] = state;
-    }
-    return {marks, state};
-}
-
-template <bool COMPACT>
-struct skeleton_walker {
-    static constexpr bool FOLDS = true;
-    static constexpr uint32_t longest_halo = TILE_BYTES;
-    const span_set &spans;
-    const skeleton_setup &setup;
-    const uint32_t *cells;
-    uint32_t root;
-    uint32_t hot, pairs; // addresses in shared memory
-
-    // Gives `state` back unless `wanted`. The loads are predicated by hand, as the compiler would branch around them.
-    DEVICE uint32_t next(uint32_t state, uint32_t byte_class, bool wanted) const {
-        if (COMPACT && wanted && state & STATE_COMPACT)
-            return state_next(cells, state, byte_class);
-        uint32_t index = (state &= ~STATE_HIT) + byte_class;
-        asm("{ .reg .pred wanted, near, far;"
-            "  setp.ne.u32 wanted, %1, 0;"
-            "  setp.lt.and.u32 near|far, %2, %3, wanted;"
-            "  @near ld.shared.u32 %0, [%4];"
-            "  @far ld.global.nc.u32 %0, [%5]; }"
-            : "+r"(state)
-            : "r"((uint32_t)wanted), "r"(index), "r"(setup.hot_cells), "r"(hot + 4 * index), "l"(cells + index));
-        return state;
-    }
-
-    DEVICE uint32_t read(const uint32_t *words, int at) const {
-        uint32_t address = __dp2a_lo(1 | PAIR_ROW << 16, four_bytes(words, at), pairs), pair;
-        asm("ld.shared.u8 %0, [%1];" : "=r"(pair) : "r"(address));
-        return pair;
-    }
-
-    // A byte that takes no step is no hit.
-    DEVICE uint32_t step(uint32_t state, uint32_t pair, const uint32_t *words, int at) const {
-        state = next(state, pair, pair < LOOK_FURTHER);
-        if (pair != LOOK_FURTHER)
-            return state;
-        uint32_t steps = __ldg(setup.steps->steps + step_index(four_bytes(words, at)));
-        if (steps == MANY_STEPS)
-            return STATE_DEAD;
-#pragma unroll 1
-        for (uint32_t left = steps >> STEPS_SHIFT; left; left--, steps >>= 8)
-            state = next(state, steps & 255, true);
-        return state;
-    }
-
-    DEVICE walked_tile walk_again(int64_t tile, uint32_t state, uint32_t *staged) const {
-        return walk_slowly(spans, setup, tile, TILE_BYTES, state, staged);
-    }
-};
-
-// The exact state at `at`. Folding drops characters, so the text that decides it may go on for any length.
-DEVICE uint32_t state_at(const span_set &spans, const skeleton_setup &setup, int64_t at) {
-    auto steps_from = [&](int64_t from) { return survey_lane(spans, setup, from + lane_id() * LANE_BYTES).steps; };
-    int64_t from = at;
-    uint32_t steps, through = 0, state = setup.root;
-    for (;; from += SURVEY_BYTES) {
-        steps = steps_from(from);
-        through = from_lane(through, WARP - 1) + warp_prefix_sum(steps);
-        if (__any_sync(ALL_LANES, through >= setup.longest))
-            break;
-    }
-    for (steps = through - steps < setup.longest ? steps : 0;; steps = steps_from(from -= SURVEY_BYTES)) {
-        for (uint32_t lanes = __ballot_sync(ALL_LANES, steps), lane; lanes; lanes ^= 1U << lane) {
-            lane = WARP - 1 - __clz(lanes);
-            state = walk_slowly(spans, setup, from + lane * LANE_BYTES, LANE_BYTES, state, NULL).state;
-        }
-        if (from == at)
-            return state;
-    }
-}
-
-// A chunk with no steps has no hits. Passing over it spares every span in a long run of blanks the search for its end.
-DEVICE bool has_steps(const span_set &spans, const skeleton_setup &setup, int64_t chunk) {
-    uint32_t done = 0;
-    while (done < CHUNK_BYTES &&
-           !__any_sync(ALL_LANES, survey_lane(spans, setup, chunk + done + lane_id() * LANE_BYTES).steps))
-        done += SURVEY_BYTES;
-    return done < CHUNK_BYTES;
 }
 
 // Puts the lanes' hits, of which later lanes have earlier ones, in front of the span's later ones.
@@ -236,8 +103,11 @@ DEVICE void fold_chunks(chunk_walk<Walker> &walk, uint32_t span, uint32_t chunks
         keep_hits(run, span, chunk, chunk, &left, &range);
         if (!setup.cells) {
             range = search_chunk(run, setup.tables, span, chunk, range);
-        } else if (walked == end || has_steps(run.spans, setup, run.spans.start(span) + chunk)) {
-            walk.carried = walked == end ? walk.carried : state_at(run.spans, setup, run.spans.start(span) + end);
+            continue;
+        }
+        if (walked != end)
+            walk.carried = state_after_chunk(walk.walker, run.spans.start(span) + end);
+        if (walk.carried != STATE_DEAD) {
             walk.take(span, chunk, length, &range);
             walked = chunk;
         }

@@ -1,20 +1,19 @@
 // What each character's skeleton (automaton/skeleton.h) does to the DFA, in two tables.
 //
-// The table of steps has a word for each character: up to three byte classes, the first to be taken lowest, and above
-// them their number. The table of pairs fits in shared memory, and answers for most characters from their first two
-// bytes. Neither checks anything, so an invalid byte takes any steps at all: no entry holds one.
+// The table of steps has a word for each character: three byte classes in the text's order, padded with NO_STEP, and
+// above them their number. The table of pairs fits in shared memory, and answers for most characters from their first
+// two bytes. Neither checks anything, so an invalid byte takes any steps at all: no entry holds one.
 #pragma once
 
 #include "automaton/sieve.h"
 #include "automaton/skeleton_search.h"
 #include "device/spans.cuh"
 
-constexpr uint32_t STEPS_SHIFT = 24, ONE_STEP = 1 << STEPS_SHIFT, MANY_STEPS = 4 << STEPS_SHIFT;
+constexpr uint32_t LOOK_FURTHER = 254, NO_STEP = 255; // in a pair, in place of a byte class
+constexpr uint32_t STEPS_SHIFT = 24, NO_STEPS = 0xffffff, MANY_STEPS = 4 << STEPS_SHIFT;
+constexpr uint32_t RESET = 1 << STEPS_SHIFT | 0xffff00; // class 0, which no entry holds
 constexpr uint32_t TABLED_CODES = 0x20000; // which include the emoji; one more word stands for all the rest
-constexpr uint32_t RESET = ONE_STEP;       // class 0, which no entry holds
-
-// A pair holds one byte class, or one of these. Its rows are padded to spread letters over the banks of shared memory.
-constexpr uint32_t LOOK_FURTHER = 254, NO_STEP = 255, PAIR_ROW = 260;
+constexpr uint32_t PAIR_ROW = 260;         // padded, to spread letters over the banks of shared memory
 
 struct step_tables {
     uint8_t pairs[256][PAIR_ROW]; // by second byte and first byte
@@ -24,10 +23,10 @@ struct step_tables {
 // A character's word of the table. MANY_STEPS stands for more than fit.
 SHARED_RARE uint32_t pack_steps(const matcher *source, uint32_t code) {
     uint8_t classes[LONGEST_SKELETON];
-    uint32_t count = skeleton_classes(source, code, classes), packed = 0;
-    for (uint32_t i = 0; i < count; i++)
+    uint32_t count = skeleton_classes(source, code, classes), packed = NO_STEPS;
+    for (uint32_t i = count; i--;)
         packed = packed << 8 | classes[i];
-    return count * ONE_STEP < MANY_STEPS ? count * ONE_STEP | packed : MANY_STEPS;
+    return count < 4 ? count << STEPS_SHIFT | (packed & NO_STEPS) : MANY_STEPS;
 }
 
 // The place in `steps` of the character that four bytes start with, if the first is no continuation byte.
@@ -42,5 +41,5 @@ SHARED uint32_t step_index(uint32_t bytes) {
 }
 
 DEVICE uint32_t read_steps(const step_tables *tables, uint32_t bytes) {
-    return utf8_is_continuation(bytes) ? 0 : __ldg(tables->steps + step_index(bytes));
+    return utf8_is_continuation(bytes) ? NO_STEPS : __ldg(tables->steps + step_index(bytes));
 }

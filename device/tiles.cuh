@@ -5,10 +5,11 @@
 // its state against the one in which the next tile's walk ended, and the warp walks again if any differ.
 //
 // A walker says what the text does to the DFA:
-//   uint32_t read(const uint32_t *words, int at)      the symbol for a byte
-//   uint32_t step(uint32_t state, uint32_t symbol, const uint32_t *words, int at)
+//   uint32_t walk(uint32_t *state, const uint32_t *words, int count, uint32_t states[8])
+//       takes the first `count` of eight bytes, and gives a bit for each one that is a hit
 //   cells, root, longest_halo
-// One that FOLDS reads three bytes further, and steps to STATE_DEAD on a character that only its `walk_again` can take.
+// One that FOLDS always takes eight bytes and reads three more. It goes to STATE_DEAD on a character that only its
+// `walk_again` can take.
 #pragma once
 
 #include "device/states.cuh"
@@ -20,19 +21,16 @@ static inline uint32_t hot_dfa_cells(const gpu_automaton *self) {
     return MIN(self->tables.dfa.dense_cells, MIN((uint32_t)DFA_SHARED_KB << 10, self->shared_budget) / 4);
 }
 
-// A guess at the state at `at`, from the `halo` bytes there.
+// The state at `at`, from the one `halo` bytes later.
 template <class Walker>
-DEVICE uint32_t warm_up(const Walker &walker, const span_set &spans, int64_t at, uint32_t halo) {
-    uint32_t state = walker.root;
+DEVICE uint32_t warm_up(const Walker &walker, const span_set &spans, int64_t at, uint32_t halo, uint32_t state) {
     for (int32_t from = (halo - 1) & ~15; from >= 0; from -= 16) {
-        uint32_t words[8];
+        uint32_t words[8], states[8];
         load_text<1 + Walker::FOLDS>(spans, at + from, words);
-#pragma unroll
-        for (int i = 15; i >= 0; i--)
-            if (from + i < halo)
-                state = walker.step(state, walker.read(words, i), words, i);
+        walker.walk(&state, words + 2, halo - from - 8, states);
+        walker.walk(&state, words, halo - from, states);
     }
-    return state == STATE_DEAD ? walker.root : state;
+    return state;
 }
 
 struct walked_tile {
@@ -59,14 +57,7 @@ DEVICE walked_tile walk_tile(const Walker &walker, const span_set &spans, int64_
 #pragma unroll
         for (int at = 24; at >= 0; at -= 8) {
             uint32_t states[8];
-#pragma unroll
-            for (int i = 7; i >= 0; i--)
-                states[i] = walker.read(words, at + i);
-#pragma unroll
-            for (int i = 7; i >= 0; i--) {
-                states[i] = state = walker.step(state, states[i], words, at + i);
-                found = __funnelshift_l(state, found, 1);
-            }
+            found = found << 8 | walker.walk(&state, words + at / 4, 8, states);
             if (found & 255) { // a whole sector: the cache would fetch the rest of a part
                 __stcg((uint4 *)(staged + from + at), {states[0], states[1], states[2], states[3]});
                 __stcg((uint4 *)(staged + from + at) + 1, {states[4], states[5], states[6], states[7]});
@@ -155,7 +146,9 @@ struct chunk_walk {
         int32_t offset = chunk + lane_id() * TILE_BYTES, left = length - offset;
         int64_t tile = run.spans.start(span) + offset;
         uint32_t warm = carried == STATE_DEAD ? walker.longest_halo : MIN(halo, walker.longest_halo), walks = 0;
-        uint32_t state = warm_up(walker, run.spans, tile + TILE_BYTES, warm);
+        uint32_t state = warm_up(walker, run.spans, tile + TILE_BYTES, warm, walker.root);
+        if (Walker::FOLDS && state == STATE_DEAD)
+            state = walker.root;
         if (lane_id() == WARP - 1 && carried != STATE_DEAD)
             state = carried;
         walked_tile last;
