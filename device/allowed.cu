@@ -32,7 +32,7 @@ struct allowing_sink : basic_sink {
     }
 };
 
-constexpr uint32_t SPREAD_THREADS = 1024, SPREAD_ITEMS = 4;
+constexpr uint32_t SPREAD_THREADS = 1024, SPREAD_ITEMS = 9;
 constexpr int64_t NO_END = INT32_MIN; // before any span
 
 // `*carried` is read before anything is written, so it may be what the slice before left after its last span.

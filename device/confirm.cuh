@@ -78,7 +78,7 @@ struct noted_hits {
 // A stage has `settle(candidate, present)`, which all lanes call, and which keeps what is left of their hits.
 template <class Stage>
 struct settling_sink : basic_sink {
-    static constexpr int BLOCKS = 3;
+    static constexpr int BLOCKS = 2; // confirming takes many registers
     hit_context context;
     uint32_t *notes;
     noted_hits kept = {};
