@@ -135,7 +135,8 @@ static kws_status take_events(selection *self, text_slice slice, hit_list found,
     for (size_t i = 0; i < found.count; i++) {
         int64_t position = slice.from + found.hits[i].at;
         candidate place;
-        if ((position < self->resume && !shape.allowed_count) || !locate(self, position, found.hits[i].entry, &place) ||
+        if ((position < self->resume && (!shape.allowed_count || self->resume == self->cursor.end)) ||
+            !locate(self, position, found.hits[i].entry, &place) ||
             is_inside_word(&self->scope, place.row_start, position))
             continue;
         if (shape.allowed_count) {

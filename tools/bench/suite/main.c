@@ -104,7 +104,8 @@ static verdict judge(const report_line *line, int runner, int64_t events) {
 
 static void run_job(suite *self, const heat *current, int job) {
     report_line line = {.source = current->source, .where = current->where, .job = job};
-    line.keywords = kws_keyword_count(current->list->dictionary);
+    const kit *list = current->list; // it has no dictionary if only peers scan
+    line.keywords = list->dictionary ? kws_keyword_count(list->dictionary) : sample_count(&list->keywords);
     line.rows = current->loaded->rows.count;
     kws_error error;
     for (int runner = 0; runner_name(runner); runner++) {
