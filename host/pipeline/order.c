@@ -5,6 +5,7 @@
 
 enum {
     SPARE_BUFFER_BYTES = 8 << 20, // a spare slot keeps no buffer that is larger
+    SLOT_BYTES = 8 << 10,         // about what a slot holds beside its output, with a source of its own
     FORECAST_STEP = 32 << 20
 };
 
@@ -18,6 +19,16 @@ void order_fail(pipeline *self, const kws_error *failure) {
     }
     pthread_cond_broadcast(&self->work_ready);
     pthread_cond_broadcast(&self->order_moved);
+}
+
+void order_add_source(pipeline *self, open_source *source) {
+    *(self->first ? &self->last->next : &self->first) = source;
+    self->last = source;
+    open_source **link = &self->unfinished;
+    while (*link)
+        link = &(*link)->next_unfinished;
+    *link = source;
+    self->open_files++;
 }
 
 slot *order_take_slot(pipeline *self) {
@@ -51,7 +62,7 @@ void order_append(open_source *source, slot *claimed) {
         source->unnumbered = claimed;
 }
 
-void order_mark_indexed(pipeline *self, open_source *source, slot *indexed) {
+void order_mark_indexed(open_source *source, slot *indexed) {
     indexed->indexed = true;
     for (slot *next; (next = source->unnumbered) && next->indexed; source->unnumbered = next->next) {
         next->first_line = source->next_line;
@@ -60,11 +71,10 @@ void order_mark_indexed(pipeline *self, open_source *source, slot *indexed) {
         source->next_line += next->tally.lines;
         source->next_record += next->records;
     }
-    pthread_cond_broadcast(&self->order_moved);
 }
 
 static size_t slot_bytes(const slot *parked) {
-    size_t bytes = sizeof *parked;
+    size_t bytes = SLOT_BYTES;
     for (int i = 0; i < STREAM_COUNT; i++)
         bytes += parked->out[i].capacity;
     return bytes;
@@ -148,58 +158,59 @@ static void free_source(open_source *source) {
     free(source);
 }
 
-typedef enum step {
-    STEP_NONE,
-    STEP_BEGIN,
-    STEP_SLOT,
-    STEP_END
+// What the oldest source is ready for. For a small file, that is all three at once.
+typedef struct step {
+    open_source *source;
+    bool begins, ends;
+    slot *done;
 } step;
 
-static step next_step(const pipeline *self) {
-    const open_source *source = self->first;
+// Takes the step's slot and, if it ends, its source out of the queue. False if there is nothing to do.
+static bool next_step(pipeline *self, step *next) {
+    open_source *source = self->first;
     if (self->failure.status != KWS_OK || !source || !source->opened)
-        return STEP_NONE;
-    if (!source->begun)
-        return source->failure.status == KWS_OK ? STEP_BEGIN : STEP_END;
-    if (source->first)
-        return source->first->done ? STEP_SLOT : STEP_NONE;
-    return source->exhausted && !source->busy ? STEP_END : STEP_NONE;
+        return false;
+    *next = (step){.source = source, .begins = !source->begun && source->failure.status == KWS_OK};
+    source->begun = true;
+    if (source->first && source->first->done) {
+        next->done = source->first;
+        source->first = next->done->next;
+        source->slot_count--;
+    }
+    next->ends = !source->first && source->exhausted && !source->busy;
+    if (next->ends) {
+        self->first = source->next;
+        if (self->unfinished == source)
+            self->unfinished = source->next_unfinished;
+        self->open_files -= !source->released;
+    }
+    return next->begins || next->done || next->ends;
 }
 
-// Takes the step's slot or source out of the queue first, and then does its work without the lock.
-static kws_status take_step(pipeline *self, step kind, kws_error *error) {
-    open_source *source = self->first;
-    slot *done = source->first;
-    if (kind == STEP_END) {
-        self->first = source->next;
-        self->source_count--;
-    } else if (kind == STEP_SLOT) {
-        source->first = done->next;
-    }
-    pthread_mutex_unlock(&self->lock);
-    kws_status status = kind == STEP_BEGIN  ? self->task->begin(self->task->context, &source->source, error)
-                        : kind == STEP_SLOT ? commit_slot(self, source, done, error)
-                                            : end_source(self, source, error);
-    if (kind == STEP_END)
-        free_source(source);
-    pthread_mutex_lock(&self->lock);
-    if (kind == STEP_BEGIN)
-        source->begun = true;
-    if (kind == STEP_SLOT) {
-        source->slot_count--;
-        self->parked_bytes -= slot_bytes(done);
-        order_return_slot(self, done);
-    }
-    return status;
+static kws_status take_step(pipeline *self, const step *next, kws_error *error) {
+    if (next->begins)
+        TRY(self->task->begin(self->task->context, &next->source->source, error));
+    if (next->done)
+        TRY(commit_slot(self, next->source, next->done, error));
+    return next->ends ? end_source(self, next->source, error) : KWS_OK;
 }
 
 void order_commit(pipeline *self) {
     if (self->committing)
         return;
     self->committing = true;
-    for (step kind; (kind = next_step(self)) != STEP_NONE;) {
+    for (step next; next_step(self, &next);) {
         kws_error error;
-        if (take_step(self, kind, &error) != KWS_OK)
+        pthread_mutex_unlock(&self->lock);
+        kws_status status = take_step(self, &next, &error);
+        if (next.ends)
+            free_source(next.source);
+        pthread_mutex_lock(&self->lock);
+        if (next.done) {
+            self->parked_bytes -= slot_bytes(next.done);
+            order_return_slot(self, next.done);
+        }
+        if (status != KWS_OK)
             order_fail(self, &error);
         pthread_cond_signal(&self->work_ready);
         pthread_cond_broadcast(&self->order_moved);

@@ -19,12 +19,13 @@ typedef struct slot {
 
 typedef struct open_source {
     input_source source;
-    struct open_source *next;
+    struct open_source *next, *next_unfinished;
     input *input;
     slot *first, *last, *unnumbered;
     int slot_count;
     int64_t next_line, next_record; // those of `unnumbered`
-    bool opened;                    // or failed to
+    bool opened;                    // or failed to; until then it is its opener's alone, who needs no lock for it
+    bool released;                  // its file is closed
     bool busy;                      // a worker is opening it or claiming from it
     bool exhausted;                 // there is nothing more to claim
     bool begun, cut;                // chunks that are committed after a cut are void
@@ -44,7 +45,8 @@ typedef struct pipeline {
     pthread_mutex_t lock; // guards the rest, and the links and flags of sources and slots
     pthread_cond_t work_ready, order_moved;
     open_source *first, *last;
-    int source_count;
+    open_source *unfinished; // those that may have more to claim, which are few, in order
+    int open_files;
     size_t next_file;
     slot *spare_slots;
     size_t parked_bytes;
@@ -61,11 +63,13 @@ typedef struct pipeline {
 
 // Ends the run, unless it has failed already.
 void order_fail(pipeline *self, const kws_error *failure);
+void order_add_source(pipeline *self, open_source *source);
 // NULL if memory ran out.
 slot *order_take_slot(pipeline *self);
 void order_return_slot(pipeline *self, slot *spare);
 void order_append(open_source *source, slot *claimed);
-void order_mark_indexed(pipeline *self, open_source *source, slot *indexed);
+// Numbers the slots that were waiting for this one.
+void order_mark_indexed(open_source *source, slot *indexed);
 void order_mark_done(pipeline *self, slot *done);
 // Commits all that is ready, unless another worker is doing so. It lets go of the lock meanwhile.
 void order_commit(pipeline *self);

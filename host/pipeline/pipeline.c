@@ -12,13 +12,13 @@ enum {
     CPU_CHUNK = 256 << 10, // stays in a core's own cache
     GPU_CHUNK = 4 << 20,
     SMALLEST_CHUNK = 4 << 10,
-    HUGE_CHUNK = 32 << 20,   // the memory for a chunk this large, which is one long record, is given back
-    OUTPUT_AIM = 1 << 20,    // chunks shrink until they write about this much
-    OUTPUT_LIMIT = 4 << 20,  // a chunk that holds more waits for its turn
-    PARKED_SHARE = 3 << 20,  // for each worker
-    WORKER_BYTES = 1 << 18,  // the work that repays starting a thread
-    FILE_COST = 16 << 10,    // opening a file is as much work as this many bytes
-    MOST_OPEN_SOURCES = 128, // well under the usual limit on descriptors
+    HUGE_CHUNK = 32 << 20,  // the memory for a chunk this large, which is one long record, is given back
+    OUTPUT_AIM = 1 << 20,   // chunks shrink until they write about this much
+    OUTPUT_LIMIT = 4 << 20, // a chunk that holds more waits for its turn
+    PARKED_SHARE = 3 << 20, // for each worker
+    WORKER_BYTES = 1 << 18, // the work that repays starting a thread
+    FILE_COST = 16 << 10,   // opening a file is as much work as this many bytes
+    MOST_OPEN_FILES = 128,  // well under the usual limit on descriptors
     MOST_WORKERS = 256
 };
 
@@ -56,12 +56,15 @@ kws_status chunk_number(record_chunk *self, kws_error *error) {
         return KWS_OK;
     pipeline *run = self->worker->pipeline;
     const slot *place = self->worker->slot;
-    pthread_mutex_lock(&run->lock);
-    while (!place->numbered && run->failure.status == KWS_OK)
-        pthread_cond_wait(&run->order_moved, &run->lock);
+    if (self->worker->source->opened) {
+        pthread_mutex_lock(&run->lock);
+        while (!place->numbered && run->failure.status == KWS_OK)
+            pthread_cond_wait(&run->order_moved, &run->lock);
+        TRY(unlock_with_status(run, error));
+    }
     self->first_line = place->first_line;
     self->first_record = place->first_record;
-    return unlock_with_status(run, error);
+    return KWS_OK;
 }
 
 static bool is_next(const worker *self) {
@@ -75,6 +78,10 @@ kws_status chunk_take_turn(record_chunk *self, kws_error *error) {
         return KWS_OK;
     pipeline *run = holder->pipeline;
     pthread_mutex_lock(&run->lock);
+    if (!holder->source->opened) {
+        holder->source->opened = true;
+        order_commit(run);
+    }
     while (!is_next(holder) && run->failure.status == KWS_OK)
         pthread_cond_wait(&run->order_moved, &run->lock);
     if (run->failure.status == KWS_OK && holder->source->cut) {
@@ -150,8 +157,13 @@ static void load_chunk(worker *self, record_chunk *work) {
 static kws_status publish_counts(worker *self, const record_chunk *work, int64_t records, kws_error *error) {
     work->tally->bytes = work->size;
     self->slot->records = records;
+    if (!self->source->opened) {
+        order_mark_indexed(self->source, self->slot);
+        return KWS_OK;
+    }
     pthread_mutex_lock(&self->pipeline->lock);
-    order_mark_indexed(self->pipeline, self->source, self->slot);
+    order_mark_indexed(self->source, self->slot);
+    pthread_cond_broadcast(&self->pipeline->order_moved);
     return unlock_with_status(self->pipeline, error);
 }
 
@@ -185,10 +197,16 @@ static kws_status index_chunk(worker *self, record_chunk *work, kws_error *error
     return publish_counts(self, work, records->count, error);
 }
 
+// With many workers, small chunks would keep them waiting for the lock.
+static int64_t cpu_chunk_bytes(const pipeline *self) {
+    return CPU_CHUNK * MIN(MAX(self->most_workers / 4, 1), 4);
+}
+
 static void choose_next_size(worker *self, int64_t scanned) {
     const kws_scanner_options *options = &self->pipeline->setup->scanner;
     int64_t gpu_bytes = kws_scanner_stats(self->scanner).gpu_bytes;
-    int64_t size = options->device == KWS_DEVICE_CUDA || gpu_bytes > self->gpu_bytes ? GPU_CHUNK : CPU_CHUNK;
+    bool on_gpu = options->device == KWS_DEVICE_CUDA || gpu_bytes > self->gpu_bytes;
+    int64_t size = on_gpu ? GPU_CHUNK : cpu_chunk_bytes(self->pipeline);
     self->gpu_bytes = gpu_bytes;
     int64_t written = self->written + held_bytes(self->slot);
     if (written > OUTPUT_AIM / 4)
@@ -281,41 +299,33 @@ static void fail_for_memory(pipeline *self) {
     order_fail(self, &error);
 }
 
-static bool claim(worker *self, open_source *source) {
-    pipeline *run = self->pipeline;
-    source->busy = true;
-    pthread_cond_signal(&run->work_ready);
-    pthread_mutex_unlock(&run->lock);
+static bool claim_unlocked(worker *self) {
     double began = clock_seconds();
-    bool claimed = input_claim(source->input, self->chunk_bytes, &self->batch);
+    bool claimed = input_claim(self->source->input, self->chunk_bytes, &self->batch);
     self->read_seconds += clock_seconds() - began;
-    pthread_mutex_lock(&run->lock);
-    source->busy = false;
-    source->exhausted |= !claimed;
-    pthread_cond_signal(&run->work_ready);
     return claimed;
 }
 
-static void take_chunk(worker *self, open_source *source) {
+static bool claim(worker *self) {
     pipeline *run = self->pipeline;
-    slot *place = self->slot = order_take_slot(run);
-    self->source = source;
-    if (!place) {
-        fail_for_memory(run);
-        return;
-    }
-    if (!claim(self, source)) {
-        order_return_slot(run, place);
-        return;
-    }
-    order_append(source, place);
-    see_work(run, 0);
+    open_source *source = self->source;
+    if (input_claims_at_once(source->input))
+        return input_claim(source->input, self->chunk_bytes, &self->batch);
+    source->busy = true;
+    pthread_cond_signal(&run->work_ready);
     pthread_mutex_unlock(&run->lock);
-    kws_error error;
-    kws_status status = scan_chunk(self, &error);
+    bool claimed = claim_unlocked(self);
     pthread_mutex_lock(&run->lock);
+    source->busy = false;
+    return claimed;
+}
+
+static void finish_chunk(worker *self, kws_status status, const kws_error *error) {
+    pipeline *run = self->pipeline;
+    open_source *source = self->source;
+    slot *place = self->slot;
     if (status != KWS_OK && status != KWS_ERROR_STOPPED)
-        order_fail(run, &error);
+        order_fail(run, error);
     if (place->is_last || place->failure.status != KWS_OK) {
         source->exhausted = true;
         input_stop(source->input);
@@ -324,6 +334,29 @@ static void take_chunk(worker *self, open_source *source) {
     if (self->has_turn)
         self->has_turn = run->committing = false;
     order_mark_done(run, place);
+}
+
+static void take_chunk(worker *self, open_source *source) {
+    pipeline *run = self->pipeline;
+    self->source = source;
+    if (!(self->slot = order_take_slot(run))) {
+        fail_for_memory(run);
+        return;
+    }
+    bool claimed = claim(self);
+    pthread_cond_signal(&run->work_ready);
+    if (!claimed) {
+        source->exhausted = true;
+        order_return_slot(run, self->slot);
+        return;
+    }
+    order_append(source, self->slot);
+    see_work(run, 0);
+    pthread_mutex_unlock(&run->lock);
+    kws_error error;
+    kws_status status = scan_chunk(self, &error);
+    pthread_mutex_lock(&run->lock);
+    finish_chunk(self, status, &error);
 }
 
 static kws_status open_file(worker *self, open_source *source, kws_error *error) {
@@ -339,26 +372,47 @@ static kws_status open_file(worker *self, open_source *source, kws_error *error)
     return run->task->prepare(run->task->context, &source->source, self->scanner, error);
 }
 
+// Opens the worker's source and, if it is a small file, scans it too. That needs the lock only afterwards, as a file
+// can take less time than a lock does to pass between many cores.
+static void start_source(worker *self) {
+    pipeline *run = self->pipeline;
+    open_source *source = self->source;
+    int64_t size = source->source.file->size;
+    pthread_mutex_unlock(&run->lock);
+    bool failed = open_file(self, source, &source->failure) != KWS_OK;
+    bool is_small = !failed && size >= 0 && size <= MIN(self->chunk_bytes, CPU_CHUNK);
+    bool claimed = is_small && claim_unlocked(self);
+    kws_error error;
+    if (claimed)
+        order_append(source, self->slot);
+    kws_status status = claimed ? scan_chunk(self, &error) : KWS_OK;
+    bool released = claimed && !source->opened && input_release(source->input);
+    pthread_mutex_lock(&run->lock);
+    source->opened = true;
+    source->busy = false;
+    source->exhausted = failed || released;
+    source->released = released;
+    run->open_files -= released;
+    if (claimed)
+        finish_chunk(self, status, &error);
+    else
+        order_return_slot(run, self->slot);
+}
+
 static void take_file(worker *self) {
     pipeline *run = self->pipeline;
-    open_source *source = calloc(1, sizeof *source);
-    if (!source) {
+    open_source *source = self->source = calloc(1, sizeof *source);
+    if (!source || !(self->slot = order_take_slot(run))) {
+        free(source);
         fail_for_memory(run);
         return;
     }
     source->source.file = file_at(run->setup->files, run->next_file++);
     source->busy = true;
-    *(run->first ? &run->last->next : &run->first) = source;
-    run->last = source;
-    run->source_count++;
+    order_add_source(run, source);
     see_work(run, FILE_COST + MAX(source->source.file->size, 0));
     pthread_cond_signal(&run->work_ready);
-    pthread_mutex_unlock(&run->lock);
-    bool failed = open_file(self, source, &source->failure) != KWS_OK;
-    pthread_mutex_lock(&run->lock);
-    source->opened = true;
-    source->busy = false;
-    source->exhausted = failed;
+    start_source(self);
 }
 
 static bool has_room(const pipeline *self) {
@@ -366,11 +420,15 @@ static bool has_room(const pipeline *self) {
 }
 
 // The oldest source comes first, and never starves, or the output of those after it could never leave.
-static open_source *claimable_source(const pipeline *self) {
-    for (open_source *source = self->first; source; source = source->next) {
-        bool may_park = has_room(self) || (source == self->first && source->slot_count < self->worker_count);
-        if (!source->busy && !source->exhausted && may_park)
+static open_source *claimable_source(pipeline *self) {
+    for (open_source **link = &self->unfinished, *source; (source = *link);) {
+        if (source->exhausted) {
+            *link = source->next_unfinished;
+            continue;
+        }
+        if (!source->busy && (has_room(self) || (source == self->first && source->slot_count < self->worker_count)))
             return source;
+        link = &source->next_unfinished;
     }
     return NULL;
 }
@@ -382,7 +440,7 @@ static bool may_open(const pipeline *self) {
     const listed_file *file = file_at(self->setup->files, self->next_file);
     if (file->size < 0 || strcmp(file->path, "-") == 0)
         return !self->first && !self->committing;
-    return has_room(self) && self->source_count < MIN(8 * self->worker_count, MOST_OPEN_SOURCES);
+    return has_room(self) && self->open_files < MIN(8 * self->worker_count, MOST_OPEN_FILES);
 }
 
 static void *work(void *context) {
@@ -426,7 +484,7 @@ kws_status pipeline_run(const pipeline_setup *setup, const pipeline_task *task, 
     pipeline self = {.setup = setup,
                      .task = task,
                      .stored_bytes = file_list_bytes(setup->files),
-                     .lock = PTHREAD_MUTEX_INITIALIZER,
+                     .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, // it is held too briefly to sleep for
                      .work_ready = PTHREAD_COND_INITIALIZER,
                      .order_moved = PTHREAD_COND_INITIALIZER};
     TRY(device_plan_new(setup->dictionary, &setup->scanner, &self.plan, error));

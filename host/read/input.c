@@ -186,6 +186,19 @@ const input_facts *input_describe(const input *self) {
     return &self->facts;
 }
 
+bool input_claims_at_once(const input *self) {
+    return self->ranged;
+}
+
+bool input_release(input *self) {
+    if (!self->finished)
+        return false;
+    stream_close(&self->stream);
+    self->stream = (text_stream){0};
+    buffer_free(&self->ahead.bytes);
+    return true;
+}
+
 void input_stop(input *self) {
     self->stream.stopped = true;
 }

@@ -88,6 +88,11 @@ bool input_claim(input *self, int64_t size, input_batch *batch);
 // Must follow each claim at once, as the load of the next batch may wait for this one. Any number of threads.
 void input_load(input *self, input_batch *batch);
 
+// Whether a claim only sets a range, and so never reads or waits.
+bool input_claims_at_once(const input *self);
+// If all has been claimed, closes the file early and says so. Only once every batch is loaded. The facts stay.
+bool input_release(input *self);
+
 // From any thread: makes a claim that is waiting for a pipe, and all later ones, give false.
 void input_stop(input *self);
 

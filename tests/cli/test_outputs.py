@@ -3,6 +3,7 @@
 import gzip
 import os
 import pty
+import random
 import resource
 import signal
 import subprocess
@@ -223,3 +224,23 @@ def test_an_output_of_records_has_the_one_format_that_it_is_named_for(command):
 def test_errors_keep_their_place_among_results():
     process = start("grep", "-ce", "a", save("one", "a\n"), "lost", save("two", "b\n"), stderr=subprocess.STDOUT)
     assert process.communicate()[0] == b"one:1\nkwscan: lost: No such file or directory\ntwo:0\n"
+
+
+@pytest.mark.parametrize(
+    "job", ["find", "find --to arrow", "grep -nm2", "grep -L", "count --by row --to arrow", "count --by file", "redact"]
+)
+def test_a_folder_of_small_large_empty_and_broken_files_on_few_descriptors(job):
+    chance = random.Random(0)
+    for number in range(700):
+        text = b"a cat\ndog\n" * chance.choice([0, 1, 1, 3, 9] if number % 100 else [30000])
+        packed = gzip.compress(text)
+        save(f"in/{number:03}", chance.choice([text, text, text, packed, packed[:-9]]))
+    results = set()
+    for threads in ("1", "3", "16"):
+        process = start(
+            *(*job.split(), "-re", "cat", "in", "--threads", threads),
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (200, 200)),
+        )
+        results.add((*process.communicate(), process.returncode))
+    ((written, errors, status),) = results
+    assert status == 2 and len(written) > 500 and b"open files" not in errors
