@@ -192,6 +192,50 @@ TEST_ON_EACH_DEVICE(matches_that_reach_far) {
     check_one_row(&covered, "an allowed phrase from far back", 1, device);
 }
 
+static void repeat_problem(problem *self, const problem *once, int64_t copies) {
+    int64_t size = (int64_t)once->text.size, rows = ITEM_COUNT(&once->rows, test_row);
+    for (int64_t copy = 0; copy < copies; copy++) {
+        append(&self->text, once->text.data, size);
+        for (const test_row *row = once->rows.data, *end = row + rows; row < end; row++)
+            APPEND_ITEM(&self->rows, test_row, row->start + copy * size, row->end + copy * size, row->null, false);
+        for (int64_t i = 0; i < ITEM_COUNT(&once->events, test_event); i++) {
+            test_event event = ((const test_event *)once->events.data)[i];
+            APPEND_ITEM(&self->events, test_event, event.row + copy * rows, event.keyword_id, event.start, event.end);
+        }
+    }
+}
+
+// Only a large text has spans of several chunks, some of which are folded while the others keep the engine's hits.
+Test(gpu, long_spans_are_folded_in_part) {
+    require_gpu();
+    rng random = random_new(first_seed());
+    problem once = {0}, all = {.name = "long spans"};
+    problem_add_keyword(&once, "kiss", 4, KWS_NORMALIZE);
+    problem_add_keyword(&once, "café", strlen("café"), KWS_NORMALIZE | KWS_BOUNDARY_WORD);
+    problem_add_keyword(&once, "ss", 2, KWS_IGNORE_CASE);
+    for (int row = 0; row < 60; row++) {
+        buffer text = {0};
+        for (int word = 0; word < 4; word++) {
+            repeat(&text, "x ", (int)random_between(&random, 0, 400));
+            add_letter(&text, random_chance(&random, 85) ? "kiss|KISS|♪|😀" : "\u212aiſs|cafe\u0301|ki\u00adß|ﷺ",
+                       &random);
+        }
+        problem_add_row(&once, text.data, text.size);
+        buffer_free(&text);
+    }
+    problem_solve(&once);
+    repeat_problem(&all, &once, divide_up(rounds(420) << 20, (int64_t)once.text.size));
+    kws_dictionary *dictionary = problem_compile(&once);
+    subject tested = subject_new(dictionary, &(kws_scanner_options){.device = KWS_DEVICE_CUDA});
+    layout laid = layout_new(&all, KWS_MEMORY_DEVICE, &random);
+    check_rows(&tested, &all, &laid.rows, &random);
+    layout_free(&laid);
+    subject_free(&tested);
+    kws_dictionary_free(dictionary);
+    problem_free(&once);
+    problem_free(&all);
+}
+
 // Such a dictionary has no DFA, and a rule that tells its keywords apart has room for only some rows at a time.
 Test(gpu, folding_and_rules_with_a_giant_list) {
     enum {
