@@ -86,6 +86,7 @@ static void add_entry(const filter_builder *self, uint32_t entry) {
     uint32_t bucket = group->first_bucket + (uint32_t)((uint64_t)group->placed++ * group->buckets / group->count);
     const uint64_t *words = entry_words(self->source, entry);
     uint64_t low = words[0], high = length > 8 ? words[1] : 0;
+    shuffle_set_add_cases(&self->made->first_bytes, (uint8_t)low, self->source->caseless);
     add_prefix(self->made, ALL_RULED_OUT ^ 1U << bucket, low, high);
     if (shape.lead) {
         high = high << 8 | low >> 56;
@@ -109,6 +110,7 @@ static void add_samples(filter *self, const automaton *source, uint32_t entry) {
         return;
     const uint8_t *bytes = (const uint8_t *)entry_words(source, entry);
     int64_t size = round_up(length, 8);
+    shuffle_set_add_cases(&self->first_bytes, bytes[0], source->caseless);
     add_prefix(self, ALL_RULED_OUT ^ 1, text_word(bytes, size, 0), text_word(bytes, size, 8));
     for (uint32_t offset = 0; offset < shape.stride; offset++) {
         uint32_t hash = sample_hash(&shape, text_word(bytes, size, offset), text_word(bytes, size, offset + 8));

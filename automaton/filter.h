@@ -8,10 +8,12 @@
 //   samples  for long entries, in one bucket: a gram of up to 16 bytes at every fourth or eighth position is looked up
 //            in a Bloom filter, which holds each entry's first four or eight grams.
 // A Bloom filter on the entries' prefixes follows grams and samples. A wide stride needs long entries, so the nibbles
-// take the few that are too short.
+// take the few that are too short. Where few bytes of the text start an entry, as with capitalized names or text in
+// another script, only those positions are tested.
 #pragma once
 
 #include "automaton/automaton.h"
+#include "automaton/shuffle_set.h"
 #include "automaton/text.h"
 
 enum {
@@ -71,6 +73,7 @@ typedef struct prefix_mask {
 // The table TABLE_FILTER + kind. Its words are the grams' or the samples', and then the prefixes'.
 typedef struct filter {
     filter_plan plan;
+    shuffle_set first_bytes;       // of the entries that the nibbles don't take
     uint32_t bloom_bits;           // of a bit's index
     prefix_mask prefix_masks[256]; // by marks; empty, so that all passes, where buckets of several lengths remain
     uint64_t words[];

@@ -4,6 +4,8 @@
 #include "host/cpu/masks.h"
 
 enum {
+    PROBES_A_PLACE = 10, // of a vector loop, that take as long as one position tested alone
+    SPARSE_GRAMS = 4,
     CHUNK = 4096 // positions whose marks and candidates are listed at once
 };
 
@@ -35,16 +37,43 @@ SPECIALIZED uint32_t *list_bits(cpu_level level, uint64_t bits[CHUNK / 64], uint
     return places;
 }
 
+// Writes the marks of a chunk by its few positions that hold a first byte, or gives false if they are too many.
+SPECIALIZED bool mark_sparsely(const filter *source, cpu_level level, const uint8_t *text, uint32_t count,
+                               uint32_t *places, uint8_t *marks) {
+    const gram_shape shape = source->plan.grams;
+    uint64_t starts[CHUNK / 64];
+    uint32_t size = (uint32_t)round_up(count, MARK_BLOCK), found = 0;
+    for (uint32_t at = 0; at < size; at += 64) {
+        __builtin_prefetch(text + at + PREFETCH_DISTANCE);
+        starts[at / 64] = bytes_in_set(level, text + at, &source->first_bytes);
+        found += (uint32_t)__builtin_popcountll(starts[at / 64]);
+    }
+    if (found * PROBES_A_PLACE * shape.stride > size)
+        return false;
+    memset(marks, ALL_RULED_OUT, size);
+    for (const uint32_t *place = places, *end = list_bits(level, starts, count, places); place < end; place++) {
+        uint64_t ruled_out = shape.sampled ? ALL_RULED_OUT ^ 1 : 0;
+        for (uint32_t offset = 0; offset < SPARSE_GRAMS && !shape.sampled; offset++)
+            ruled_out |= source->words[gram_place(&shape, load_word(text + *place + offset - shape.lead))] >>
+                         8 * (GRAM_OFFSETS - 1 - offset);
+        marks[*place] = (uint8_t)ruled_out;
+    }
+    return true;
+}
+
 // Appends the candidates among `count` positions of text that has a margin on both sides.
 SPECIALIZED hit *filter_chunk(const filter *source, cpu_level level, const uint8_t *text, uint32_t count, uint32_t base,
-                              hit *next) {
+                              int *sparse_tries, hit *next) {
     const filter_plan *plan = &source->plan;
     size_t size = (size_t)round_up(count, MARK_BLOCK);
     uint64_t passed[CHUNK / 64];
     uint32_t places[CHUNK + 4], *end = places;
     _Alignas(64) uint8_t room[CHUNK + MARK_REACH];
     uint8_t *marks = plan->grams.sampled ? room : room + MARK_DELAY;
-    if (plan->grams.stride)
+    bool is_sparse =
+        plan->grams.stride && *sparse_tries > 0 && mark_sparsely(source, level, text, count, places, marks);
+    *sparse_tries = is_sparse ? 2 : *sparse_tries - 1;
+    if (plan->grams.stride && !is_sparse)
         (plan->grams.sampled ? mark_samples : mark_grams)(source, level, text, size, room);
     if (plan->nibbles.count) {
         test_nibbles(&plan->nibbles, level, text, size, passed);
@@ -64,6 +93,7 @@ SPECIALIZED hit *filter_chunk(const filter *source, cpu_level level, const uint8
 
 SPECIALIZED size_t filter_slice(const filter *source, cpu_level level, text_slice slice, hit *candidates) {
     hit *next = candidates;
+    int sparse_tries = 1; // a slice gives up at its first dense chunk, or at the second after a sparse one
     for (int64_t from = slice.from, count = 0; from < slice.to; from += count) {
         const uint8_t *text = slice.text + from;
         bool lacks_lead = from == slice.from && source->plan.grams.lead;
@@ -75,7 +105,7 @@ SPECIALIZED size_t filter_slice(const filter *source, cpu_level level, text_slic
             memset(padded, 0, sizeof padded);
             text = memcpy(padded + 1, text, MIN((size_t)(slice.size - from), sizeof padded - 1));
         }
-        next = filter_chunk(source, level, text, (uint32_t)count, (uint32_t)(from - slice.from), next);
+        next = filter_chunk(source, level, text, (uint32_t)count, (uint32_t)(from - slice.from), &sparse_tries, next);
     }
     return (size_t)(next - candidates);
 }

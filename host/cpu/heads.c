@@ -5,6 +5,7 @@
 #include "automaton/matches.h"
 #include "automaton/options.h"
 #include "automaton/rows.h"
+#include "host/cpu/masks.h"
 
 enum {
     MOST_BYTES = 16 << 20, // that may be copied
@@ -148,9 +149,7 @@ static void find_first_bytes(head_prober *self, const matcher *tables) {
         uint8_t first = length ? (uint8_t)*entry_words(source, entry) : 0;
         if (!length || (first >= 0x80 && tables->shape.skeleton != SKELETON_NONE))
             continue;
-        shuffle_set_add(&self->starts, first);
-        if (source->caseless && first >= 'a' && first <= 'z')
-            shuffle_set_add(&self->starts, first ^ 0x20);
+        shuffle_set_add_cases(&self->starts, first, source->caseless);
         if (length == 1 && first < 0x80 && !tables->shape.any_options)
             shuffle_set_add(&self->keywords, first);
     }

@@ -6,9 +6,9 @@
 #include "automaton/buffer.h"
 #include "automaton/job.h"
 #include "automaton/matcher.h"
+#include "automaton/shuffle_set.h"
 #include "host/cpu/duel.h"
 #include "host/cpu/engine.h"
-#include "host/cpu/masks.h"
 
 // One thread's. All zeros is ready for use.
 typedef struct head_prober {

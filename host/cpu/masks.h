@@ -3,21 +3,8 @@
 
 #include <string.h>
 
-#include "automaton/base.h"
+#include "automaton/shuffle_set.h"
 #include "host/cpu/features.h"
-
-// Some of the 256 bytes, laid out for shuffles. All zeros is empty.
-typedef struct shuffle_set {
-    uint8_t bits[2][16];
-} shuffle_set;
-
-static inline void shuffle_set_add(shuffle_set *self, uint8_t byte) {
-    self->bits[byte >> 7][byte & 15] |= (uint8_t)(1U << (byte >> 4 & 7));
-}
-
-static inline bool shuffle_set_has(const shuffle_set *self, uint8_t byte) {
-    return self->bits[byte >> 7][byte & 15] >> (byte >> 4 & 7) & 1;
-}
 
 #ifdef __x86_64__
 #include <immintrin.h>
