@@ -11,6 +11,8 @@ enum {
     MOST_BYTES = 16 << 20, // that may be copied
     GROUP = 128,           // rows that go through the rounds together
     ROWS_AHEAD = 16,
+    FOLDED_BYTES = 8, // of skeleton, at least, for a row that does not start with ASCII
+    FOLDED_STRIDE = FOLDED_BYTES + LONGEST_SKELETON,
     WIDEST_ROUND = 4
 };
 
@@ -127,7 +129,44 @@ TARGET_AVX2 static void open_avx2(probe *self, int64_t first) {
     open_rows(self, CPU_AVX2, first);
 }
 
+// Writes the skeleton of a row's first few characters, and gives its length.
+static uint32_t fold_head(const probe *self, int64_t start, int64_t end, uint8_t *to) {
+    const uint8_t *text = self->scope.text;
+    uint32_t length = 0;
+    for (uint32_t code; start < end && length < FOLDED_BYTES;) {
+        start += utf8_decode(text + start, text + end, &code);
+        length += put_skeleton(&unicode_data, self->scope.tables->shape.skeleton, code, to + length);
+    }
+    return length;
+}
+
+// Text that is not ASCII is looked up by its skeleton, and only at the row's start.
+static kws_status probe_folded(probe *self, int64_t first, kws_error *error) {
+    const kws_rows *rows = &self->job->rows;
+    uint8_t folded[GROUP * FOLDED_STRIDE] = {0};
+    uint32_t lengths[GROUP];
+    hit hits[GROUP + 1];
+    size_t count = 0;
+    for (uint32_t i = 0; i < MIN(GROUP, rows->count - first); i++) {
+        int64_t start = row_start(rows, first + i), end = row_end(rows, first + i);
+        if (start == end || self->scope.text[start] < 0x80 || row_is_skipped(rows, first + i))
+            continue;
+        hits[count].at = i * FOLDED_STRIDE;
+        lengths[i] = fold_head(self, start, end, folded + hits[count++].at);
+    }
+    TRY(engine_probe(self->engine, (text_slice){folded, sizeof folded, 0, sizeof folded}, hits, &count, error));
+    for (const hit *found = hits; found < hits + count; found++) {
+        int64_t i = found->at / FOLDED_STRIDE, start = row_start(rows, first + i);
+        uint32_t entry = longest_within(automaton_links(&self->scope.tables->exact), found->entry, lengths[i]);
+        if (is_event(&self->scope, &(candidate){start, row_end(rows, first + i), start, entry}, false))
+            mark_row(self->job->bits, first + i);
+    }
+    return KWS_OK;
+}
+
 static kws_status probe_group(probe *self, int64_t first, kws_error *error) {
+    if (self->scope.tables->shape.skeleton != SKELETON_NONE)
+        TRY(probe_folded(self, first, error));
     FOR_LEVEL(engine_level(self->engine), open_portable, open_avx2, open_avx2)(self, first);
     for (size_t round = 0; self->count && round < COUNT_OF(ROUNDS); round++) {
         TRY(probe_round(self, ROUNDS[round], error));
