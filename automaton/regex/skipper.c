@@ -79,10 +79,10 @@ static bucket with_window(bucket self, const window *added, uint32_t owner) {
 }
 
 // Puts a window where it costs least, and gives that bucket.
-static uint8_t place_window(bucket *buckets, const window *added, uint32_t owner) {
-    uint8_t best = 0;
+static uint32_t place_window(bucket *buckets, const window *added, uint32_t owner) {
+    uint32_t best = 0;
     bucket filled = with_window(buckets[0], added, owner);
-    for (uint8_t i = 1; i < SKIP_BUCKETS; i++) {
+    for (uint32_t i = 1; i < SKIP_BUCKETS; i++) {
         bucket other = with_window(buckets[i], added, owner);
         if (other.cost - buckets[i].cost < filled.cost - buckets[best].cost) {
             best = i;
@@ -93,7 +93,8 @@ static uint8_t place_window(bucket *buckets, const window *added, uint32_t owner
     return best;
 }
 
-static kws_status write_list(factor_list list, const uint8_t *places, uint8_t wanted, buffer *words, kws_error *error) {
+static kws_status write_list(factor_list list, const uint32_t *places, uint32_t wanted, buffer *words,
+                             kws_error *error) {
     uint32_t last = LIST_END;
     for (size_t i = 0; i < list.count; i++) {
         if (places[i] != wanted || list.factors[i].expression == last)
@@ -109,12 +110,12 @@ kws_status build_skipper(factor_list list, uint32_t width, regex_skipper *made, 
     if (list.count > MOST_FACTORS)
         return KWS_OK;
     bucket buckets[SKIP_BUCKETS] = {0};
-    uint8_t places[MOST_FACTORS];
+    uint32_t places[MOST_FACTORS];
     for (size_t i = 0; i < list.count; i++) {
         window rarest = rarest_window(&list.factors[i].own, list.shapes, width);
         places[i] = place_window(buckets, &rarest, list.factors[i].expression);
     }
-    for (uint8_t i = 0; i < SKIP_BUCKETS; i++) {
+    for (uint32_t i = 0; i < SKIP_BUCKETS; i++) {
         for (size_t place = 0; place < SKIP_WINDOW; place++) {
             uint32_t lows = buckets[i].passed.low[place], highs = buckets[i].passed.high[place];
             for (uint32_t nibble = 0; nibble < 16; nibble++) {

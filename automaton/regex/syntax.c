@@ -202,7 +202,7 @@ static kws_status parse_bracket_item(parser *self) {
     if (sees(self, "[:")) {
         TRY(parse_named_class(self));
     } else {
-        uint32_t first, last;
+        uint32_t first = 0, last;
         TRY(take_bracket_char(self, &first));
         last = first;
         if (sees_range_dash(self) && takes(self, "-")) {

@@ -8,6 +8,7 @@
 #include "automaton/matches.h"
 #include "host/cpu/attempts.h"
 #include "host/cpu/duel.h"
+#include "host/cpu/match_store.h"
 #include "host/cpu/screens.h"
 #include "host/cpu/sink.h"
 #include "host/dictionary.h"
@@ -15,7 +16,8 @@
 
 enum {
     SPARE_STEPS = 256, // that a search may take, beside a few for each start
-    STEPS_A_START = 4
+    STEPS_A_START = 4,
+    MATCHES_AT_ONCE = 1 << 17 // after which the scan pauses, for the sink to take them
 };
 
 #define HOPELESS_SKIPPER 0.5F
@@ -28,7 +30,8 @@ struct cpu_expressions {
     kws_stats *stats, literal_stats;
     cpu_engine *literals;
     attempt_scratch attempts;
-    buffer hits, marks, heads, found;
+    match_store store;
+    buffer hits, line_bits;
     int64_t *settled;             // by expression: the first position at which a match may yet start
     duel skipping, glancing;      // skippers against the screens, and the glancer against the full skipper
     const regex_skipper *skipper; // whose hits are being tried
@@ -37,7 +40,9 @@ struct cpu_expressions {
     // The job.
     const kws_rows *rows;
     uint8_t *bits; // if they are all that it needs
-    int64_t first_marked;
+    const sink *results;
+    text_slice done; // the last slice
+    row_cursor row;  // at its start
     int64_t credit;  // steps that searches may take beyond their own share: a walk over all the text
     row_cursor line; // if the rows have no offsets, the last line that was found; its number is its start
     kws_error *error;
@@ -63,9 +68,9 @@ void cpu_expressions_free(cpu_expressions *self) {
         return;
     engine_free(self->literals);
     attempt_scratch_free(&self->attempts);
-    buffer *memory[] = {&self->hits, &self->marks, &self->heads, &self->found};
-    for (size_t i = 0; i < COUNT_OF(memory); i++)
-        buffer_free(memory[i]);
+    match_store_free(&self->store);
+    buffer_free(&self->hits);
+    buffer_free(&self->line_bits);
     free(self->settled);
     free(self);
 }
@@ -83,14 +88,7 @@ static kws_status keep_match(cpu_expressions *self, const row_cursor *row, uint3
         select_row(self->bits, row->row);
         return KWS_OK;
     }
-    int64_t bit = row->start + span.start - self->first_marked;
-    uint32_t *head = (uint32_t *)self->heads.data + bit / 32;
-    found_match added = {found_key(keyword, bit), (uint32_t)(span.end - span.start), *head};
-    if (ITEMS_IN(&self->found, found_match) > UINT32_MAX)
-        return FAIL(self->error, KWS_ERROR_LIMIT, "regular expressions match more than 2^32 times in one row");
-    *head = (uint32_t)ITEMS_IN(&self->found, found_match);
-    ((uint32_t *)self->marks.data)[bit / 32] |= 1U << bit % 32;
-    return buffer_append(&self->found, &added, sizeof added, self->error);
+    return match_store_add(&self->store, row->start + span.start, (match){keyword, span.end - span.start}, self->error);
 }
 
 static kws_status finish_search(cpu_expressions *self, const row_cursor *row, regex_view view, regex_search *search) {
@@ -249,16 +247,6 @@ static kws_status try_each_row(cpu_expressions *self, uint8_t *empty_bits) {
     return KWS_OK;
 }
 
-static kws_status open_lists(cpu_expressions *self, int64_t end) {
-    size_t size = mark_words(end - self->first_marked) * sizeof(uint32_t);
-    TRY(buffer_reserve(&self->marks, size, self->error));
-    TRY(buffer_reserve(&self->heads, size, self->error));
-    memset(self->marks.data, 0, size);
-    memset(self->heads.data, 0, size);
-    self->found.size = 0;
-    return buffer_append(&self->found, &(found_match){0}, sizeof(found_match), self->error);
-}
-
 static void open_job(cpu_expressions *self, const kws_rows *rows, uint8_t *bits, kws_error *error) {
     self->rows = rows;
     self->bits = bits;
@@ -268,27 +256,61 @@ static void open_job(cpu_expressions *self, const kws_rows *rows, uint8_t *bits,
     memset(self->settled, 0, self->set->tables.count * sizeof *self->settled);
 }
 
+// Finds every match that starts before the last slice's end, even if its candidate comes later.
+static kws_status settle_all(cpu_expressions *self) {
+    int64_t position = self->done.to - 1;
+    row_cursor row = self->row;
+    row_cursor_seek(&row, position);
+    for (uint32_t id = 0; id < self->set->tables.count && position >= row.start; id++)
+        if (position >= self->settled[id])
+            TRY(try_expression(self, &row, id, position));
+    return KWS_OK;
+}
+
+// Scans at least up to `to`, and on until it has found many matches.
+static kws_status scan_on(cpu_expressions *self, int64_t to) {
+    text_slice *slice = &self->done;
+    size_t enough = self->bits ? 0 : 2 * match_store_count(&self->store) + MATCHES_AT_ONCE;
+    while ((slice->from = sink_next_open(self->results, &self->row, slice->to, slice->size)) < slice->size) {
+        slice->to = MIN(slice->from + SCREEN_SLICE, slice->size);
+        TRY(scan_slice(self, self->row, *slice));
+        if (!self->bits && slice->to >= to && match_store_count(&self->store) > enough)
+            return settle_all(self);
+    }
+    slice->to = slice->size;
+    return KWS_OK;
+}
+
+static void show_matches(const cpu_expressions *self, match_scope *scope) {
+    scope->marks = self->store.marks.data;
+    scope->first_marked = self->store.first;
+    scope->found = (found_lists){self->store.heads.data, self->store.matches.data};
+}
+
 kws_status scan_expressions(cpu_expressions *self, const sink *results, match_scope *scope, kws_error *error) {
     const scan_job *job = results->job;
     const regex_tables *tables = &self->set->tables;
-    text_slice slice = {.text = job->rows.bytes, .size = row_end(&job->rows, job->rows.count - 1)};
     open_job(self, &job->rows, any_match_selects(self->keywords, job) ? job->bits : NULL, error);
-    self->first_marked = row_start(&job->rows, 0);
+    self->results = results;
+    self->done = (text_slice){.text = job->rows.bytes, .size = row_end(&job->rows, job->rows.count - 1)};
+    self->row = (row_cursor){.rows = &job->rows};
     if (!self->bits)
-        TRY(open_lists(self, slice.size));
+        TRY(match_store_open(&self->store, row_start(&job->rows, 0), self->done.size, error));
     bool empty_selects = empty_match_selects(tables, job);
     if (empty_selects || tables->words[tables->row_list] != LIST_END)
         TRY(try_each_row(self, empty_selects ? job->bits : NULL));
-    row_cursor row = {.rows = &job->rows};
-    while ((slice.from = sink_next_open(results, &row, slice.to, slice.size)) < slice.size) {
-        slice.to = MIN(slice.from + SCREEN_SLICE, slice.size);
-        TRY(scan_slice(self, row, slice));
-    }
-    if (!self->bits && ITEMS_IN(&self->found, found_match) > 1) {
-        scope->marks = self->marks.data;
-        scope->first_marked = self->first_marked;
-        scope->found = (found_lists){self->heads.data, self->found.data};
-    }
+    TRY(scan_on(self, 0));
+    if (!self->bits && match_store_count(&self->store))
+        show_matches(self, scope);
+    return KWS_OK;
+}
+
+kws_status resume_expressions(cpu_expressions *self, int64_t from, int64_t to, match_scope *scope) {
+    if (to <= self->done.to)
+        return KWS_OK;
+    TRY(match_store_forget(&self->store, MIN(from, self->done.to), self->error));
+    TRY(scan_on(self, to));
+    show_matches(self, scope);
     return KWS_OK;
 }
 
@@ -303,9 +325,9 @@ kws_status skim_expressions(cpu_expressions *self, const void *text, int64_t siz
                             kws_error *error) {
     const kws_rows lines = {.bytes = text, .size = size};
     size_t bit_bytes = (size_t)(size / 64 + 1) * sizeof **starts;
-    TRY(buffer_reserve(&self->marks, bit_bytes, error));
-    *starts = memset(self->marks.data, 0, bit_bytes);
-    open_job(self, &lines, self->marks.data, error);
+    TRY(buffer_reserve(&self->line_bits, bit_bytes, error));
+    *starts = memset(self->line_bits.data, 0, bit_bytes);
+    open_job(self, &lines, self->line_bits.data, error);
     for (text_slice slice = {.text = text, .size = size}; (slice.from = slice.to) < size;) {
         slice.to = MIN(slice.from + SCREEN_SLICE, size);
         TRY(scan_slice(self, (row_cursor){0}, slice));

@@ -14,9 +14,11 @@ kws_status cpu_expressions_new(const kws_dictionary *dictionary, const kws_scann
 void cpu_expressions_free(cpu_expressions *self);
 
 // Scans the rows of an open sink's job, of which there is at least one. If the job only asks which rows match, it sets
-// their bits. Otherwise it gives `scope` marks and the matches at them, which last until the next job.
+// their bits. Otherwise it gives `scope` marks and the matches at them, but pauses when it has very many.
 kws_status scan_expressions(cpu_expressions *self, const struct sink *results, struct match_scope *scope,
                             kws_error *error);
+// Goes on, if need be, until `scope` has the matches that start from `from` up to `to`. Earlier ones are forgotten.
+kws_status resume_expressions(cpu_expressions *self, int64_t from, int64_t to, struct match_scope *scope);
 
 // Finds the lines of a text that match, and looks for line ends only around candidates. `*starts` gets a bit for each
 // byte, set where such a line starts, and lasts until the next job.

@@ -13,6 +13,7 @@ library_sources += files(
   'grams.c',
   'heads.c',
   'lines.c',
+  'match_store.c',
   'nibbles.c',
   'pfac.c',
   'samples.c',

@@ -16,6 +16,7 @@ typedef struct selection {
     select_scratch *scratch;
     match_scope scope;
     cpu_engine *engine;
+    cpu_expressions *expressions;
     sink *results;
     row_cursor cursor;
     int64_t allowed_end; // the furthest end of an allowed phrase so far
@@ -130,6 +131,8 @@ static kws_status merge_marks(selection *self, text_slice slice, hit_list *found
 static kws_status take_events(selection *self, text_slice slice, hit_list found, kws_error *error) {
     const matcher_shape shape = self->scope.tables->shape;
     bool one_a_row = self->results->job->kind == JOB_CONTAINS && !self->results->job->rule;
+    if (self->expressions)
+        TRY(resume_expressions(self->expressions, slice.from, slice.to, &self->scope));
     if (self->scope.marks)
         TRY(merge_marks(self, slice, &found, error));
     for (size_t i = 0; i < found.count; i++) {
@@ -245,7 +248,7 @@ static kws_status mark_rows(selection *self, const kws_rows *rows, kws_error *er
 kws_status select_events(select_scratch *scratch, const matcher *tables, cpu_engine *engine,
                          cpu_expressions *expressions, sink *results, kws_error *error) {
     const scan_job *job = results->job;
-    selection self = {.scratch = scratch, .engine = engine, .results = results};
+    selection self = {.scratch = scratch, .engine = engine, .expressions = expressions, .results = results};
     self.scope =
         (match_scope){.tables = tables, .text = job->rows.bytes, .whole_chars = job->offsets == KWS_OFFSETS_CHARS};
     if (expressions)

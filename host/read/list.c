@@ -77,7 +77,7 @@ static kws_status check_encoding(const list_reader *self, text_span text, kws_er
 // ---- Lists of lines ----
 
 static kws_status add_hosts(list_reader *self, text_span line, kws_error *error) {
-    uint32_t options = self->options->options | KWS_IGNORE_CASE;
+    uint32_t options = (self->options->options & ~(uint32_t)KWS_REGEX) | KWS_IGNORE_CASE; // a name is no pattern
     options |= options & BOUNDARY_OPTIONS ? 0 : KWS_BOUNDARY_DOMAIN;
     text_span names;
     bool skipped = !host_names(line, &names);

@@ -114,9 +114,15 @@ def test_expressions_mix_with_keywords_labels_rules_and_files() -> None:
         assert redacted == "<payment> <number>\n<payment> <plain> axb\n<number> <number>\n"
 
 
+def test_names_in_a_hosts_file_are_not_expressions() -> None:
+    words = ["-E", "--list-format", "hosts", "-f", save("hosts", "0.0.0.0 ads.example\n"), "-e", "tr[a4]ck"]
+    assert output("grep", *words, stdin="ads-example\nads.example\ntr4ck\n") == "ads.example\ntr4ck\n"
+
+
 def test_mistakes_are_named() -> None:
     assert "at character 2 ('(b'): this ( has no )" in refusal("grep", "-E", "-e", "a(b")
     assert "list.txt:2: " in refusal("grep", "-E", "-f", save("list.txt", "fine\n(a)\\1\n"))
     assert "regex cannot be combined with normalize" in refusal("grep", "-E", "--normalize", "-e", "a")
+    assert "-E or -F" in refusal("grep", "-EF", "-e", "a")
     assert "too complex" in refusal("grep", "-E", "-e", "(a|b)*a(a|b){20}")
     assert b"backslash in brackets" in run("grep", "-E", "-e", r"[\w.]", stdin="w\n").stderr

@@ -114,9 +114,9 @@ problem random_regex_problem(uint64_t seed, int64_t size, rng *random) {
     problem made = {.match = random_chance(random, 70) ? KWS_MATCH_ALL : random_between(random, 1, 2),
                     .offsets = random_chance(random, 30) ? KWS_OFFSETS_CHARS : KWS_OFFSETS_BYTES};
     add_keywords(&made, alphabet, random);
-    int first_length = (int)MIN(((const test_keyword *)made.keywords.data)->length, 60);
-    snprintf(made.name, sizeof made.name, "seed %" PRIu64 " (%.*s)", seed, first_length,
-             first_length ? (const char *)made.keyword_bytes.data : "");
+    int shown = (int)MIN(made.keyword_bytes.size, 60);
+    snprintf(made.name, sizeof made.name, "seed %" PRIu64 " (%.*s)", seed, shown,
+             shown ? (const char *)made.keyword_bytes.data : "");
     add_text(&made, alphabet, size, random);
     cut_rows(&made, random);
     problem_solve(&made);

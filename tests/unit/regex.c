@@ -102,6 +102,18 @@ TEST_ON_EACH_DEVICE(regex_matches_that_never_resynchronise) {
     check_solved(&next, device);
 }
 
+// A CPU pauses for the sink when it has very many matches. The long one starts before a pause, and its factor is after.
+TEST_ON_EACH_DEVICE(regex_more_matches_than_are_held_at_once) {
+    problem next = {.name = "many matches"};
+    add_expression(&next, "[ab]");
+    add_expression(&next, "<[ab]*>quartz");
+    add_expression(&next, "^[xa]");
+    add_repeated_row(&next, "x<", "ab", 200000, ">quartz");
+    add_repeated_row(&next, "", "a", 9, "");
+    problem_solve(&next);
+    check_solved(&next, device);
+}
+
 static kws_status compile_one(const char *text, uint32_t options, kws_error *error) {
     kws_dictionary *dictionary = NULL;
     kws_status status = kws_compile(&text, NULL, 1, KWS_REGEX | options, &dictionary, error);

@@ -66,7 +66,7 @@ const option_text option_table[] = {
      "where a match must begin and end"},
     {"word-regexp", 'w', NULL, ALL, OPTION_BITS, AT(flags), KWS_BOUNDARY_WORD, "whole words: --boundary word"},
     {"line-regexp", 'x', NULL, ALL, OPTION_BITS, AT(flags), KWS_BOUNDARY_ROW, "whole rows: --boundary row"},
-    {"fixed-strings", 'F', NULL, ALL, OPTION_SET, AT(ignored), true, "keywords are plain text, as they are by default"},
+    {"fixed-strings", 'F', NULL, ALL, OPTION_SET, AT(fixed), true, "keywords are plain text, as they are by default"},
     {"allow", 0, "FILE", ALL, OPTION_TEXTS, AT(allow), 0,
      "drop a match that lies inside a match of one of these phrases"},
     {"match", 0, "all|leftmost-longest|leftmost-first", ALL, OPTION_CHOICE, AT(match), 0,

@@ -175,6 +175,7 @@ static kws_status check_combination(const options *self, kws_error *error) {
         bool holds;
         const char *message;
     } conflicts[] = {
+        {self->fixed && (self->flags & KWS_REGEX), "give -E or -F, not both"},
         {self->out && self->out_dir, "give --out or --out-dir, not both"},
         {self->out_dir && reads_standard_input(self), "--out-dir needs inputs that have names, not standard input"},
         {self->out_dir && !*self->out_dir, "--out-dir needs a folder's name"},

@@ -58,7 +58,7 @@ typedef struct options {
     int64_t max_events;
 
     const char *rest, *where;
-    int invert, count, list_files, line_number, with_names, only_matching, quiet, color, ignored;
+    int invert, count, list_files, line_number, with_names, only_matching, quiet, color, fixed;
     int64_t max_count;
 
     const char *replacement;
