@@ -182,8 +182,10 @@ static kws_status take_bracket_char(parser *self, uint32_t *code) {
     if (!sees(self, "[.") && !sees(self, "[=")) {
         *code = take_char(self);
         bool doubled = start > self->begin && start[-1] == '\\';
-        self->tree->escapes_in_brackets |=
-            *code == '\\' && !doubled && self->at < self->end && is_one_of(*self->at, "dDwWsStnr");
+        if (*code == '\\' && !doubled && self->at < self->end && is_one_of(*self->at, "dDwWsStnr"))
+            return refuse(self, start,
+                          "in brackets a backslash is an ordinary character: for \\w, \\d and \\s write [:alnum:]_, "
+                          "[:digit:] and [:space:] there, or double the backslash if it is meant");
         return KWS_OK;
     }
     size_t length = 0;
@@ -343,14 +345,4 @@ kws_status syntax_check(const char *text, size_t length, kws_error *error) {
     kws_status status = syntax_parse(&tree, (const uint8_t *)text, length, NULL, error);
     syntax_free(&tree);
     return status;
-}
-
-const char *bracket_warning(const char *text, size_t length, uint32_t options) {
-    syntax_tree tree = {0};
-    bool warns = (options & KWS_REGEX) && syntax_parse(&tree, (const uint8_t *)text, length, NULL, NULL) == KWS_OK &&
-                 tree.escapes_in_brackets;
-    syntax_free(&tree);
-    return warns ? "has a backslash in brackets, where it is an ordinary character: write [[:alnum:]_] for [\\w], "
-                   "[[:digit:]] for [\\d] and [[:space:]] for [\\s]"
-                 : NULL;
 }

@@ -33,7 +33,6 @@ typedef struct syntax_tree {
     buffer nodes, children;
     set_store sets;
     uint32_t root;
-    bool escapes_in_brackets; // such as [\w], which means a backslash or a w
 } syntax_tree;
 
 // With `cases`, case is ignored. A syntax error is KWS_ERROR_KEYWORD, with a message that points at its place.
@@ -43,8 +42,6 @@ void syntax_free(syntax_tree *self);
 
 // Only looks for errors.
 kws_status syntax_check(const char *text, size_t length, kws_error *error);
-// What to tell the writer of a keyword that is an expression with `escapes_in_brackets`, or NULL.
-const char *bracket_warning(const char *text, size_t length, uint32_t options);
 
 enum {
     QUOTE_BYTES = 96

@@ -6,7 +6,6 @@
 
 #include "automaton/forms.h"
 #include "automaton/options.h"
-#include "automaton/regex/syntax.h"
 #include "host/dictionary_file.h"
 #include "host/options.h"
 #include "host/read/hosts.h"
@@ -56,12 +55,6 @@ static kws_status add_entry(list_reader *self, text_span text, const char *label
     self->entries++;
     if (folds_to_nothing(text.bytes, size, options)) {
         kws_error message = {.message = "this entry folds to nothing, and so never matches"};
-        warn(self, self->line, &message);
-    }
-    const char *warning = options & KWS_REGEX ? bracket_warning(text.bytes, size, options) : NULL;
-    if (warning) {
-        kws_error message;
-        describe_error(&message, KWS_OK, "this entry %s", warning);
         warn(self, self->line, &message);
     }
     return KWS_OK;

@@ -87,7 +87,7 @@ def test_no_match_crosses_a_line_end() -> None:
 
 @pytest.mark.parametrize(
     "pattern",
-    ["", "x*", "^$", "^", r"\b", r"\B", r"^\s*$", "a|", "()", "a{", "a{1", "a{a}", "a)", r"[\a]", "[a-]", "a+?"],
+    ["", "x*", "^$", "^", r"\b", r"\B", r"^\s*$", "a|", "()", "a{", "a{1", "a{a}", "a)", r"[\a]", r"[\\w]", "[a-]", "a+?"],
 )
 def test_corners_of_the_syntax_and_empty_matches(pattern: str) -> None:
     save("rows.txt", "\n \naa\na{1)\na{a}\n\\\n-\nx y\n")
@@ -125,4 +125,4 @@ def test_mistakes_are_named() -> None:
     assert "regex cannot be combined with normalize" in refusal("grep", "-E", "--normalize", "-e", "a")
     assert "-E or -F" in refusal("grep", "-EF", "-e", "a")
     assert "too complex" in refusal("grep", "-E", "-e", "(a|b)*a(a|b){20}")
-    assert b"backslash in brackets" in run("grep", "-E", "-e", r"[\w.]", stdin="w\n").stderr
+    assert "[:alnum:]_" in refusal("redact", "-E", "-e", r"[\w.]+@x")

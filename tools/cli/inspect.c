@@ -83,7 +83,7 @@ static const char *suspicion(kws_keyword keyword) {
     if (keyword.length > 2 && *start == '"' && end[-1] == '"')
         return "is in quotes, which must match too";
     if (keyword.options & KWS_REGEX)
-        return bracket_warning(keyword.bytes, keyword.length, keyword.options);
+        return NULL;
     if (*start == '*' || end[-1] == '*' || holds(keyword, ".*") || holds(keyword, "\\b"))
         return "looks like a pattern, but is matched as plain text";
     if (keyword.length <= 2 && !(keyword.options & BOUNDARY_OPTIONS) && is_ascii(start, keyword.length))

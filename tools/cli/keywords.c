@@ -95,9 +95,6 @@ static kws_status add_keyword(loader *self, const char *keyword, kws_error *erro
         return FAIL(error, KWS_ERROR_KEYWORD, "-e is empty, so nothing could match; --empty-ok accepts that");
     if (folds_to_nothing(keyword, length, self->given->flags))
         complain("warning: -e '%s' %s, so it never matches", keyword, length ? "folds to nothing" : "is empty");
-    const char *warning = bracket_warning(keyword, length, self->given->flags);
-    if (warning)
-        complain("warning: -e '%s' %s", keyword, warning);
     return KWS_OK;
 }
 
