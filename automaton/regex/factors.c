@@ -108,7 +108,8 @@ static void grow_by_members(const finder *self, growing *set, const char_shape *
             uint32_t code = shape->members[i];
             code |= self->kind == FACTORS_CASELESS && code >= 'A' && code <= 'Z' ? 0x20 : 0;
             factor longer = *each;
-            append_item(&longer, code, code >= 0x80 && shape->members[0] < 0x80 ? 0.001F : code_chance(code));
+            float chance = code_chance_after(code, each->length ? each->items[each->length - 1] : 0);
+            append_item(&longer, code, code >= 0x80 && shape->members[0] < 0x80 ? 0.001F : chance);
             longer.closed = longer.length == LONGEST_LITERAL;
             fits = add_factor(&grown, &longer);
         }

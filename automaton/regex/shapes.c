@@ -3,6 +3,8 @@
 #include <string.h>
 
 enum {
+    SMALL_KINDS = 1 << KIND_BLANK | 1 << KIND_LINE_BREAK | 1 << KIND_CONTROL,
+    LAST_OF_SMALL_KINDS = 0x3000,
     MOST_SPELLED = 512 // characters beyond ASCII in a set; with more, it is taken to hold them all
 };
 
@@ -31,6 +33,16 @@ float bytes_chance(const byte_set *bytes) {
     return MIN(MAX(ascii, others), 1);
 }
 
+float code_chance_after(uint32_t code, uint32_t before) {
+    static const char common_pairs[] =
+        "th he in er an re on at en nd ti es or te of ed is it al ar st to nt ng se ha as ou "
+        "io le ve co me de hi ri ro ic ne ea ra ce li ch ll be ma si ur .c om et ht tt tp ww";
+    for (size_t i = 0; i < sizeof common_pairs; i += 3)
+        if (before == (uint8_t)common_pairs[i] && code == (uint8_t)common_pairs[i + 1])
+            return 0.2F;
+    return code_chance(code);
+}
+
 // Digits, or what joins them in dates, times and versions.
 static bool is_numeric(const char_shape *shape) {
     const uint64_t digits = 0x3ffULL << '0', joiners = 0xfULL << ',' | 1ULL << ':';
@@ -40,6 +52,8 @@ static bool is_numeric(const char_shape *shape) {
 // Runs of one class are common, and so are numbers.
 float chance_after(const char_shape *shape, const char_shape *before) {
     bool is_class = shape->member_count > 3;
+    if (before && shape->member_count == 1 && before->member_count == 1)
+        return code_chance_after(shape->members[0], before->members[0]);
     if (before && is_numeric(shape) && is_numeric(before) && (is_class || before->member_count > 3))
         return MAX(shape->chance, is_class ? 0.6F : 0.15F);
     return shape == before && is_class ? MAX(shape->chance, 0.6F) : shape->chance;
@@ -56,7 +70,7 @@ static void add_member(char_shape *shape, uint32_t code) {
 }
 
 static uint32_t count_beyond_ascii(const set_store *sets, const char_set *set) {
-    uint32_t count = set->negated || set->kinds ? CHAR_CODES : 0;
+    uint32_t count = set->negated || set->kinds & ~SMALL_KINDS ? CHAR_CODES : 0;
     for (uint32_t i = 0; i < set->range_count; i++) {
         code_range range = set_range(sets, set, i);
         count += range.last < 0x80 ? 0 : range.last + 1 - MAX(range.first, 0x80);
@@ -89,5 +103,8 @@ char_shape shape_of(const set_store *sets, uint32_t id) {
         for (uint32_t code = MAX(range.first, 0x80); code <= range.last; code++)
             add_member(&shape, code);
     }
+    for (uint32_t code = 0x80; set->kinds && code <= LAST_OF_SMALL_KINDS; code++)
+        if (set->kinds >> char_lookup(&unicode_data, code)->kind & 1)
+            add_member(&shape, code);
     return shape;
 }
