@@ -75,12 +75,12 @@ static kws_status open_job(const gpu_regex *self, regex_scratch *scratch, const 
     return gpu_fill(job->tally, 0, (char *)cleared_end - (char *)job->tally, stream, error);
 }
 
-static kws_status scan_slice(const gpu_regex *self, const slice &part, const regex_job &job, cudaStream_t stream,
-                             kws_error *error) {
+static kws_status scan_slice(const gpu_regex *self, const slice &part, const regex_job &job, uint32_t *scratch,
+                             cudaStream_t stream, kws_error *error) {
     const regex_screen *screens = (const regex_screen *)self->source->screens.data;
     TRY(prepare_slice(part, stream, error));
     for (size_t i = 0; i < ITEMS_IN(&self->source->screens, regex_screen); i++) {
-        TRY(run_screen(self, screens[i], part.run, stream, error));
+        TRY(run_screen(self, screens[i], part.run, scratch, stream, error));
         TRY(search_hits(part, NULL, job, stream, error));
     }
     if (!self->source->literals)
@@ -104,6 +104,6 @@ kws_status scan_expressions(const gpu_regex *self, regex_scratch *scratch, slice
     if (to.empty_bits || tables.words[tables.row_list] != LIST_END)
         TRY(search_rows(job, to.empty_bits, stream, error));
     for (part.run.hits.wide = NULL; part.run.spans.count; next_slice(&part))
-        TRY(scan_slice(self, part, job, stream, error));
+        TRY(scan_slice(self, part, job, to.scratch, stream, error));
     return search_far(self, job, stream, error);
 }

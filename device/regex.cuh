@@ -84,10 +84,11 @@ struct regex_job {
     }
 };
 
-// Each may be NULL.
+// The first three may be NULL.
 struct regex_outputs {
     uint32_t *bits, *empty_bits; // of the rows that a match selects, and those that an empty one does
     uint32_t *marks;             // from the job's first span on
+    uint32_t *scratch;           // a word for each slot of a slice
 };
 
 // A scanner's memory for its jobs. All zeros is empty.
@@ -104,9 +105,9 @@ void gpu_regex_free(gpu_regex *self);
 kws_status scan_expressions(const gpu_regex *self, regex_scratch *scratch, slice part, regex_outputs to,
                             found_lists *found, cudaStream_t stream, kws_error *error);
 
-// screens.cu: lists a screen's hits in the pending spans, and leaves them pending.
-kws_status run_screen(const gpu_regex *self, const regex_screen &screen, const engine_run &run, cudaStream_t stream,
-                      kws_error *error);
+// screens.cu: lists a screen's hits in the pending spans, and leaves them pending. `scratch` is by slot.
+kws_status run_screen(const gpu_regex *self, const regex_screen &screen, const engine_run &run, uint32_t *scratch,
+                      cudaStream_t stream, kws_error *error);
 
 // searches.cu: tries the expressions at the hits of a screen, or of literals if `links` is theirs; and in each row.
 kws_status search_hits(const slice &part, const entry_link *links, const regex_job &job, cudaStream_t stream,

@@ -141,7 +141,8 @@ static kws_status mark_slices(gpu_scanner *self, slice part, const job_outputs &
     }
     if (regex->source) {
         regex_outputs to = {selects ? outputs.bits : NULL,
-                            empty_match_selects(&regex->tables, &job) ? outputs.bits : NULL, options->marks};
+                            empty_match_selects(&regex->tables, &job) ? outputs.bits : NULL, options->marks,
+                            options->notes};
         TRY(scan_expressions(regex, &self->regex_memory, part, to, &options->found, self->stream, error));
     }
     if (!floats || everywhere || is_only_slice(part))
