@@ -116,5 +116,5 @@ TARGET_AVX2 static void mark_avx2(const filter *source, const uint8_t *text, siz
 
 void mark_grams(const filter *source, cpu_level level, const uint8_t *text, size_t size, uint8_t *marks) {
     size += 32; // the last positions' later grams
-    FOR_LEVEL(level, mark_portable, mark_avx2, mark_avx2)(source, text - source->plan.grams.lead, size, marks);
+    FROM_AVX2(level, mark_portable, mark_avx2)(source, text - source->plan.grams.lead, size, marks);
 }

@@ -167,7 +167,7 @@ static kws_status probe_folded(probe *self, int64_t first, kws_error *error) {
 static kws_status probe_group(probe *self, int64_t first, kws_error *error) {
     if (self->scope.tables->shape.skeleton != SKELETON_NONE)
         TRY(probe_folded(self, first, error));
-    FOR_LEVEL(engine_level(self->engine), open_portable, open_avx2, open_avx2)(self, first);
+    FROM_AVX2(engine_level(self->engine), open_portable, open_avx2)(self, first);
     for (size_t round = 0; self->count && round < COUNT_OF(ROUNDS); round++) {
         TRY(probe_round(self, ROUNDS[round], error));
         size_t kept = 0;

@@ -21,6 +21,7 @@ library_sources += files(
   'screens.c',
   'select.c',
   'sink.c',
+  'sink_events.c',
   'skeletons.c',
   'tally.c',
   'wildcards.c',

@@ -82,5 +82,5 @@ TARGET_AVX2 static void mark_avx2(const filter *source, const uint8_t *text, siz
 #endif
 
 void mark_samples(const filter *source, cpu_level level, const uint8_t *text, size_t size, uint8_t *marks) {
-    FOR_LEVEL(level, mark_portable, mark_avx2, mark_avx2)(source, text, size, marks);
+    FROM_AVX2(level, mark_portable, mark_avx2)(source, text, size, marks);
 }

@@ -54,7 +54,7 @@ bool is_own_skeleton(const matcher *tables, cpu_level level, text_slice slice) {
         return true;
     int64_t to = MIN(slice.to + tables->exact.longest, slice.size);
     return !tables->shape.drops_spaces &&
-           FOR_LEVEL(level, is_own_portable, is_own_avx2, is_own_avx2)(tables, slice.text, slice.size, slice.from, to);
+           FROM_AVX2(level, is_own_portable, is_own_avx2)(tables, slice.text, slice.size, slice.from, to);
 }
 
 // Decodes a character of up to three bytes at every position, in a form that compilers vectorize.

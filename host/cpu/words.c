@@ -86,7 +86,7 @@ kws_status scan_words(buffer *scratch, const automaton *source, cpu_engine *engi
                       text_slice slice, hit_list *found, kws_error *error) {
     TRY(engine_need(engine, TABLE_WORDS, error));
     TRY(buffer_reserve(scratch, (WORDS_SLICE + 1) * sizeof(hit), error));
-    size_t count = FOR_LEVEL(engine_level(engine), list_portable, list_avx2,
-                             list_avx2)(source->tables[TABLE_WORDS].data, cursor, slice, scratch->data);
+    size_t count = FROM_AVX2(engine_level(engine), list_portable, list_avx2)(source->tables[TABLE_WORDS].data, cursor,
+                                                                             slice, scratch->data);
     return engine_scan_among(engine, slice, scratch->data, count, found, error);
 }
