@@ -6,7 +6,7 @@ import functools
 import os
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeAlias, TypedDict, Unpack, overload
 
 from kwscan import _native
@@ -60,6 +60,8 @@ def _scanner_settings(rows_device: int, options: ScanOptions) -> tuple[int, int,
 def _as_list(name: str, values: Any, length: int | None = None) -> list[Any]:
     if isinstance(values, (str, bytes)):
         raise TypeError(f"{name} must be a list, not one {type(values).__name__}")
+    if isinstance(values, Mapping):
+        raise TypeError(f"{name} must be a list, not a mapping: give its keys() as keywords and its values() as labels")
     listed: list[Any] = values.to_pylist() if hasattr(values, "to_pylist") else list(values)
     if length is not None and len(listed) != length:
         raise ValueError(f"there are {length} keywords but {len(listed)} {name}")
@@ -140,6 +142,8 @@ class Dictionary:
         }
         shared = _native.parse_options(" ".join(word for word, is_on in switches.items() if is_on))
         listed = _as_list("keywords", keywords)
+        if isinstance(keywords, set | frozenset) and not (options is None and isinstance(labels, str | None)):
+            raise TypeError("keywords must be a list to have labels or options of their own: a set has no order")
         own = shared if options is None else _parse_own_options(_as_list("options", options, len(listed)), shared)
         compiled = _native.compile(
             listed,
@@ -248,6 +252,7 @@ class Dictionary:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a dictionary file, for `kwscan.load` and the command's -f. It appears only once it is complete."""
+        os.stat(os.path.dirname(path) or ".")  # for Python's usual errors, such as FileNotFoundError
         _native.save(self._compiled, os.fsencode(path))
 
     @functools.cached_property

@@ -86,6 +86,8 @@ def import_rows(rows: Any) -> _native._Rows:
         return _native.rows_from_iterable(rows, _is_missing)
     if isinstance(rows, (str, bytes)):
         return _native.rows_from_value(rows)
+    if isinstance(rows, bytearray):
+        return _native.rows_from_value(bytes(rows))  # which no other thread can change
     if isinstance(rows, tuple) and _is_pair(rows):
         return _native.rows_from_pair((_lend_array(rows[0]), _lend_array(rows[1])))
     if _is_from(rows, "pandas", "Series", "Index"):
@@ -132,7 +134,7 @@ def _as_pyarrow(rows: Any, values: Column) -> Any:
 
 def answer_like(rows: Any, scanned: _native._Scanned) -> Any:
     """A result that has a value for each row, in the form that the rows came in."""
-    if isinstance(rows, (str, bytes)):
+    if isinstance(rows, (str, bytes, bytearray)):
         return _native.read_values(scanned[0], 0, 0, 1)[0]
     values = Column(scanned, 0)
     if type(rows) is list:

@@ -45,9 +45,10 @@ static const char *label_for(PyObject *labels, Py_ssize_t index) {
 
 // With `labels` NULL, the entries are allowed phrases.
 static bool add_entries(kws_builder *builder, PyObject *entries, PyObject *labels, PyObject *options) {
+    const char *what = labels ? "keyword" : "allowed phrase";
     for (Py_ssize_t i = 0; i < PyList_Size(entries); i++) {
         Py_ssize_t length = 0;
-        const char *text = text_of(PyList_GetItem(entries, i), labels ? "keyword" : "allowed phrase", i, &length);
+        const char *text = text_of(PyList_GetItem(entries, i), what, i, &length);
         const char *label = text && labels ? label_for(labels, i) : text;
         PyObject *own_options = label ? value_for(options, i) : NULL;
         long flags = own_options ? PyLong_AsLong(own_options) : -1;
@@ -56,6 +57,8 @@ static bool add_entries(kws_builder *builder, PyObject *entries, PyObject *label
         kws_error error;
         kws_status status = labels ? kws_builder_add(builder, text, length, label, flags, &error)
                                    : kws_builder_allow(builder, text, length, flags, &error);
+        if (status == KWS_ERROR_KEYWORD)
+            return PyErr_Format(PyExc_ValueError, "%s %zd: %s", what, i, error.message);
         if (status != KWS_OK)
             return raise_error(&error);
     }

@@ -70,6 +70,9 @@ def test_a_keyword_that_cannot_match_gets_a_warning():
     ("keywords", "options", "kind", "words"),
     [
         ("word", {}, TypeError, "keywords must be a list"),
+        ({"a": "x"}, {}, TypeError, "not a mapping"),
+        ({"a", "b"}, {"labels": ["x", "y"]}, TypeError, "a set has no order"),
+        (["a", "b("], {"regex": True}, ValueError, "keyword 1: bad regular expression"),
         (["a", None], {}, TypeError, "keyword 1 must be str or bytes"),
         (["a", "\ud800"], {}, ValueError, "keyword 1 holds a lone surrogate"),
         (["a", "b" * 70000], {}, ValueError, "keyword 1"),
@@ -105,6 +108,8 @@ def test_a_missing_or_damaged_file_is_refused(tmp_path):
     path = tmp_path / "cut.kws"
     with pytest.raises(FileNotFoundError):
         kwscan.load(path)
+    with pytest.raises(FileNotFoundError):
+        kwscan.Dictionary(["a"]).save(tmp_path / "absent/a.kws")
     kwscan.Dictionary(["a"]).save(path)
     path.write_bytes(path.read_bytes()[:-1])
     with pytest.raises(ValueError, match=r"cut\.kws"):

@@ -118,6 +118,7 @@ def test_one_string_gets_one_answer():
     dictionary = kwscan.Dictionary(["b"])
     assert dictionary.contains("éb") is True
     assert dictionary.contains(b"") is False
+    assert dictionary.contains(bytearray(b"b")) is True
     assert (dictionary.count("bb"), dictionary.count("bb", by="row")) == (2, 2)
     assert (dictionary.redact("abc"), dictionary.redact(b"b", "")) == ("a[REDACTED]c", b"")
     assert dictionary.find("éb", offsets="bytes").to_pylist() == [{"row": 0, "keyword_id": 0, "start": 2, "end": 3}]
