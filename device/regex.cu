@@ -7,6 +7,10 @@
 constexpr int64_t FEWEST_FOUND = 1 << 22, MOST_FOUND = 1 << 30;
 constexpr uint32_t MOST_THRIFT = 6;
 
+static const buffer *screens_of(const regex_set *source) {
+    return source->joint_screens.size ? &source->joint_screens : &source->screens;
+}
+
 static kws_status copy_tables(gpu_regex *self, kws_error *error) {
     const regex_set *source = self->source;
     expression *expressions;
@@ -46,7 +50,7 @@ static kws_status open_job(const gpu_regex *self, regex_scratch *scratch, const 
                            cudaStream_t stream, kws_error *error) {
     far_scan &far = job->far;
     int64_t size = far.rows.size, head_count = mark_words(size - job->first_marked + LARGEST_SPAN);
-    int64_t passes = ITEMS_IN(&self->source->screens, regex_screen) + 1;
+    int64_t passes = ITEMS_IN(screens_of(self->source), regex_screen) + 1;
     int64_t spares = passes * WARP * (size / spans.span_bytes + 2);
     int64_t room = MIN((int64_t)(self->density * size) + 2, MIN(MAX(size, FEWEST_FOUND), MOST_FOUND));
     far.zones = divide_up(size, FAR_ZONE);
@@ -77,13 +81,13 @@ static kws_status open_job(const gpu_regex *self, regex_scratch *scratch, const 
 
 static kws_status scan_slice(const gpu_regex *self, const slice &part, const regex_job &job, uint32_t *scratch,
                              cudaStream_t stream, kws_error *error) {
-    const regex_screen *screens = (const regex_screen *)self->source->screens.data;
+    const regex_screen *screens = (const regex_screen *)screens_of(self->source)->data;
     TRY(prepare_slice(part, stream, error));
-    for (size_t i = 0; i < ITEMS_IN(&self->source->screens, regex_screen); i++) {
+    for (size_t i = 0; i < ITEMS_IN(screens_of(self->source), regex_screen); i++) {
         TRY(run_screen(self, screens[i], part.run, scratch, stream, error));
         TRY(search_hits(part, NULL, job, stream, error));
     }
-    if (!self->source->literals)
+    if (!self->source->literals || self->source->joint_screens.size)
         return KWS_OK;
     engine_run run = part.run;
     run.counters = &job.tally->literal_work;

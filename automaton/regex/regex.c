@@ -7,7 +7,7 @@
 #include "automaton/regex/expression.h"
 
 enum {
-    FEW_LITERALS = 64,   // beside a screen, these join it: a pass of their own would cost more
+    FEW_LITERALS = 64,   // so few also go into the joint screens
     MOST_WORDS = 1 << 30 // in all the tables
 };
 
@@ -153,22 +153,27 @@ static kws_status add_list(buffer *words, const buffer *list, uint32_t *place, k
     return add_word(words, LIST_END, error);
 }
 
+static factor_list list_of(const workshop *self, const buffer *factors) {
+    return (factor_list){factors->data, ITEMS_IN(factors, owned_factor), self->shapes.data};
+}
+
 static kws_status build_finders(workshop *self, automaton *literals) {
     regex_set *set = self->set;
-    bool one_pass =
-        self->screened.size && self->all_screened.size - self->screened.size <= FEW_LITERALS * sizeof(owned_factor);
-    const buffer *screened = one_pass ? &self->all_screened : &self->screened;
-    factor_list factors = {screened->data, ITEMS_IN(screened, owned_factor), self->shapes.data};
+    factor_list factors = list_of(self, &self->screened), all = list_of(self, &self->all_screened);
     TRY(build_screens(factors, &set->screens, &set->words, self->error));
     TRY(build_skipper(factors, SKIP_WINDOW, &set->skipper, &set->words, self->error));
     TRY(build_skipper(factors, 1, &set->glancer, &set->words, self->error));
     TRY(add_list(&set->words, &self->row_list, &set->tables.row_list, self->error));
-    if (one_pass || !self->owners.size)
+    if (!self->owners.size)
         return KWS_OK;
+    if (factors.count && all.count - factors.count <= FEW_LITERALS)
+        TRY(build_screens(all, &set->joint_screens, &set->words, self->error));
     TRY(add_list(&set->words, &self->owners, &set->tables.literal_owners, self->error));
     const literal_lead *leads = self->leads.data;
-    for (size_t i = 0; i < ITEMS_IN(&self->leads, literal_lead); i++)
-        ((expression *)set->expressions.data)[leads[i].owner].lead = leads[i].lead;
+    for (size_t i = 0; i < ITEMS_IN(&self->leads, literal_lead); i++) {
+        expression *own = (expression *)set->expressions.data + leads[i].owner;
+        own->lead = MAX(leads[i].lead, set->joint_screens.size ? own->lead : 0);
+    }
     set->literals = literals;
     string_list entries = {self->bytes.data, self->offsets.data, (uint32_t)ITEMS_IN(&self->owners, uint32_t)};
     return automaton_init(literals, entries, self->caseless, self->error);
@@ -197,4 +202,5 @@ void regex_set_free(regex_set *self) {
     buffer_free(&self->expressions);
     buffer_free(&self->words);
     buffer_free(&self->screens);
+    buffer_free(&self->joint_screens);
 }

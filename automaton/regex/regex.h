@@ -8,7 +8,9 @@
 typedef struct regex_set {
     regex_tables tables; // points into the next two
     buffer expressions, words;
-    buffer screens;                 // regex_screen
+    buffer screens; // regex_screen
+    // If the literals are few, screens that find them too. On a GPU that is cheaper than a pass of their own.
+    buffer joint_screens;
     regex_skipper skipper, glancer; // the second tests only one byte
     const automaton *literals;      // of the literal factors, or NULL if there are none
 } regex_set;

@@ -6,6 +6,7 @@
 
 enum {
     MOST_SCREEN_STATES = 8192,
+    SMALL_SCREEN_STATES = 1024, // whole factors are worth no more
     SPARE_STATES = 16,
     LAST_GOOD_CUT = 2 // rather than cut factors further, their expressions are split between screens
 };
@@ -196,7 +197,8 @@ static size_t middle_of(factor_list list) {
 }
 
 static kws_status build_from(factor_list list, size_t level, buffer *screens, buffer *words, kws_error *error) {
-    kws_status status = try_screen(list, cuts[level], MOST_SCREEN_STATES, screens, words, error);
+    kws_status status =
+        try_screen(list, cuts[level], level ? MOST_SCREEN_STATES : SMALL_SCREEN_STATES, screens, words, error);
     if (status != KWS_ERROR_LIMIT)
         return status;
     size_t middle = middle_of(list);
