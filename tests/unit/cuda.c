@@ -73,6 +73,53 @@ Test(gpu, calls_are_captured_in_a_graph) {
     }
 }
 
+Test(gpu, regex_calls_are_captured_in_a_graph) {
+    require_gpu();
+    rng random = random_new(1);
+    problem next = make_problem(1, 60000, &random);
+    problem_add_keyword(&next, ".\\w.", 4, KWS_REGEX);
+    problem_add_keyword(&next, "^..", 3, KWS_REGEX);
+    problem_solve(&next);
+    kws_dictionary *dictionary = problem_compile(&next);
+    kws_scanner_options options = {.device = KWS_DEVICE_CUDA, .offsets = next.offsets};
+    MUST(gpu_stream_new(&options.stream, &error));
+    subject tested = subject_new(dictionary, &options);
+    check_graph(&tested, &next, &random);
+    subject_free(&tested);
+    gpu_stream_free(options.stream);
+    kws_dictionary_free(dictionary);
+    problem_free(&next);
+}
+
+// Host rows are scanned again in smaller batches. Device rows cannot be, and no match may be lost in silence.
+Test(gpu, regex_matches_past_the_room_for_them) {
+    enum {
+        ROWS = 200000,
+        EXPRESSIONS = 6
+    };
+    require_gpu();
+    rng random = random_new(1);
+    problem next = {0};
+    for (int i = 0; i < EXPRESSIONS; i++)
+        problem_add_keyword(&next, "[ab]", 4, KWS_REGEX);
+    for (int i = 0; i < ROWS; i++)
+        problem_add_row(&next, "abba", 4);
+    kws_dictionary *dictionary = problem_compile(&next);
+    subject tested = subject_new(dictionary, &(kws_scanner_options){.device = KWS_DEVICE_CUDA, .threads = 1});
+    layout host = layout_new(&next, KWS_MEMORY_HOST, &random), device = layout_new(&next, KWS_MEMORY_DEVICE, &random);
+    kws_events events;
+    cr_assert_eq(kws_find(tested.scanner, &device.rows, &events, NULL), KWS_ERROR_DEVICE_MEMORY);
+    int64_t counts[EXPRESSIONS];
+    MUST(kws_count_by_keyword(tested.scanner, &host.rows, counts, &error));
+    for (int i = 0; i < EXPRESSIONS; i++)
+        cr_assert_eq(counts[i], 4 * ROWS);
+    layout_free(&host);
+    layout_free(&device);
+    subject_free(&tested);
+    kws_dictionary_free(dictionary);
+    problem_free(&next);
+}
+
 // Takes the card's memory in ever smaller pieces, and lists them in `pieces`.
 static void fill_card(buffer *pieces) {
     for (size_t size = (size_t)1 << 36; size >= 1 << 16; size /= 4)
