@@ -70,7 +70,7 @@ struct regex_job {
         for (uint32_t first = __ldcg(head), seen = 0; !is_listed(first, seen, key);) {
             counter slot = *spare ? *spare : atomicAdd(&tally->found, 1) + 1;
             if (slot >= capacity) {
-                atomicMax(&state->fault, ~(counter)KWS_ERROR_DEVICE_MEMORY);
+                atomicMax(&state->fault, ~(~0ULL << 8 | KWS_ERROR_DEVICE_MEMORY)); // as if after every row
                 return;
             }
             found.matches[ *spare = slot] = {key, length, seen = first};

@@ -164,13 +164,17 @@ SHARED void far_find_exits(const far_scan *self, int64_t zone) {
 SHARED void far_carry(const far_scan *self, int64_t zone) {
     if (far_runs_into(self, zone))
         return;
-    int64_t entry = 0;
-    do {
+    for (int64_t entry = 0, reach = 0;;) { // `reach` ends a wanted row, and spares a long one the loads of its offsets
         int64_t start = zone * FAR_ZONE;
         self->entries[zone] = entry = MAX(entry, start);
         if (entry < start + far_zone_size(self, zone))
             entry = start + (self->exits[entry] & ~FAR_STARTS);
-    } while (++zone < self->zones && far_runs_into(self, zone));
+        if (++zone * FAR_ZONE < reach)
+            continue;
+        if (zone == self->zones || !far_runs_into(self, zone))
+            return;
+        reach = row_end(&self->rows, self->zone_rows[zone]);
+    }
 }
 
 // Moves `*position` to the zone's next match from there on, and gives its length, or 0 if there is none.

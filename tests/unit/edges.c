@@ -104,10 +104,10 @@ static void check_refusal(const subject *tested, const problem *source, kws_memo
     layout_free(&laid);
 }
 
-TEST_ON_EACH_DEVICE(bad_offsets_are_refused) {
+static void check_bad_offsets(kws_device device, const char *first, const char *second, uint32_t flags) {
     problem next = {0};
-    problem_add_keyword(&next, "ab", 2, 0);
-    problem_add_keyword(&next, "abcabcab", 8, 0);
+    problem_add_keyword(&next, first, strlen(first), flags);
+    problem_add_keyword(&next, second, strlen(second), flags);
     for (int i = 0; i < 4000; i++)
         problem_add_row(&next, i % 3 ? "abcabcabab" : "----------", 10);
     problem_solve(&next);
@@ -126,6 +126,14 @@ TEST_ON_EACH_DEVICE(bad_offsets_are_refused) {
     }
     kws_dictionary_free(dictionary);
     problem_free(&next);
+}
+
+TEST_ON_EACH_DEVICE(bad_offsets_are_refused) {
+    check_bad_offsets(device, "ab", "abcabcab", 0);
+}
+
+TEST_ON_EACH_DEVICE(regex_bad_offsets_are_refused) {
+    check_bad_offsets(device, "b.*b", "^[a-]+", KWS_REGEX);
 }
 
 static void generate_lines(problem *self, rng *random) {
