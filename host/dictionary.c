@@ -32,6 +32,10 @@ kws_status kws_builder_add(kws_builder *builder, const char *keyword, size_t len
     return keyword_list_add(&builder->keywords, keyword, length, label, options, error);
 }
 
+kws_status builder_add_label(kws_builder *builder, const char *label, kws_error *error) {
+    return keyword_list_add_label(&builder->keywords, label, error);
+}
+
 kws_status kws_builder_allow(kws_builder *builder, const char *phrase, size_t length, uint32_t options,
                              kws_error *error) {
     TRY(check_phrase(phrase, length, options, error));

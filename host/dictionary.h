@@ -35,3 +35,6 @@ size_t dictionary_table_bytes(const kws_dictionary *dictionary);
 // Builds those of `tables` (bits by table_id) that are missing. A table is built on first use, so that no scan pays
 // for an engine that it doesn't run. Any thread may call this, and it costs one load when nothing is missing.
 kws_status dictionary_need(const kws_dictionary *dictionary, uint32_t tables, kws_error *error);
+
+// Lets rules and counts name a label that no keyword may have.
+kws_status builder_add_label(kws_builder *builder, const char *label, kws_error *error);

@@ -63,6 +63,10 @@ static kws_status intern_label(keyword_list *self, const char *label, int32_t *i
     return KWS_OK;
 }
 
+kws_status keyword_list_add_label(keyword_list *self, const char *label, kws_error *error) {
+    return intern_label(self, label, &(int32_t){0}, error);
+}
+
 kws_status keyword_list_add(keyword_list *self, const char *keyword, size_t length, const char *label, uint32_t options,
                             kws_error *error) {
     uint32_t id = self->texts.count;

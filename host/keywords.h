@@ -30,6 +30,7 @@ string_list store_strings(const string_store *self);
 kws_status keyword_list_add(keyword_list *self, const char *keyword, size_t length, const char *label, uint32_t options,
                             kws_error *error);
 kws_keyword keyword_list_at(const keyword_list *self, int32_t id);
+kws_status keyword_list_add_label(keyword_list *self, const char *label, kws_error *error);
 const char *keyword_list_label(const keyword_list *self, int32_t label_id);
 // The id of a label, or -1.
 int32_t keyword_list_find_label(const keyword_list *self, const char *label);

@@ -97,9 +97,10 @@ static kws_status write_batch(arrow_writer *self, kws_error *error) {
     batch_body body = {.shape.rows = self->rows};
     for (int i = 0; i < self->layout->count; i++) {
         column_type type = self->layout->columns[i].type;
-        if (type == COLUMN_TEXT)
+        int twin = self->layout->twin_of[i];
+        if (type == COLUMN_TEXT && !twin)
             TRY(escape_invalid(self, &self->columns[i], error));
-        add_column(&body, &self->columns[i], type);
+        add_column(&body, &self->columns[twin ? twin - 1 : i], type);
     }
     TRY(arrow_batch_message(&self->message, &body.shape, error));
     arrow_block block = {self->output->size, self->message.size, 0, body.shape.body_length};
@@ -191,7 +192,9 @@ static int64_t measure_text(const table_layout *layout, const column_cells *colu
     int64_t total = 0;
     for (int i = 0; i < layout->count; i++) {
         int64_t size = 0;
-        if (holds_text(layout->columns[i].type) && columns[i].repeats)
+        if (layout->twin_of[i])
+            size = sizes[layout->twin_of[i] - 1];
+        else if (holds_text(layout->columns[i].type) && columns[i].repeats)
             size = count * columns[i].cells->value;
         else if (holds_text(layout->columns[i].type))
             for (int64_t row = first; row < first + count; row++)
@@ -213,6 +216,8 @@ kws_status arrow_add(arrow_writer *self, const column_cells *columns, int64_t co
             int64_t step = !columns[i].repeats;
             const cell *cells = columns[i].cells + first * step;
             column_type type = self->layout->columns[i].type;
+            if (self->layout->twin_of[i])
+                continue;
             if (holds_text(type))
                 TRY(add_text(&self->columns[i], self->rows, &columns[i], first, part, sizes[i], error));
             else

@@ -29,7 +29,8 @@ typedef struct table_layout {
     table_format format;
     int count;
     table_column columns[MAX_COLUMNS];
-    const char *offset_unit; // for Arrow's metadata, or NULL
+    int twin_of[MAX_COLUMNS]; // for text that is never null: an earlier column, from 1, that always has the same
+    const char *offset_unit;  // for Arrow's metadata, or NULL
 } table_layout;
 
 // A number, which is not negative, or text. Text with NULL `bytes` is null, and has size 0.

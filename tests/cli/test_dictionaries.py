@@ -46,3 +46,11 @@ def test_inspect():
     assert "suspect: keyword 3 'free*' looks like a pattern" in report
     run("compile", *words, "--out", "list.kws")
     assert output("inspect", "-f", "list.kws").endswith(report[report.index("duplicates") :])
+
+
+def test_what_holds_for_a_whole_dictionary_does_not_spread_to_other_keywords():
+    run("compile", "-e", "cat", "--allow", save("allowed", "a cat\n"), "--out", "allow.kws")
+    run("compile", "-e", "cat", "--match", "leftmost-first", "--out", "first.kws")
+    assert "with --allow" in refusal("count", "-f", "allow.kws", "-e", "a")
+    assert "another --match" in refusal("count", "-f", "first.kws", "-e", "a")
+    assert output("count", "-f", "first.kws", "-e", "a", "--match", "leftmost-first", stdin="cat a") == "2\n"

@@ -105,7 +105,7 @@ def test_max_events():
     assert output(*words, "2", stdin="aaa\naa\n\na") == (
         "row\tstart\toverflow\n0\t0\ttrue\n0\t1\ttrue\n1\t0\tfalse\n1\t1\tfalse\n3\t0\tfalse\n"
     )
-    assert output(*words, "0", stdin="aaa") == "row\tstart\toverflow\n"
+    assert output(*words, "1", stdin="aaa") == "row\tstart\toverflow\n0\t0\ttrue\n"
     assert output(*words, "200000", stdin="a" * 200001).count("true") == 200000
     assert output(*words, "200000", stdin="a" * 200000).count("false") == 200000
 

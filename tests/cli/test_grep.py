@@ -156,3 +156,20 @@ def test_matches_are_shown_alike_whether_few_or_all_records_of_a_chunk_are_selec
     words = ["grep", "-e", "ab", "-e", "c,", "-n", option, Dataset(kind).name]
     shown = output(*words)
     assert 5 < shown.count("ab") < 100 and shown == output(*words, "--batch-size", "1")
+
+
+def test_a_csv_file_keeps_its_byte_order_mark():
+    save("a.csv", "\ufeffid,text\n1,café\n2,tea\n")
+    run("grep", "-e", "café", "a.csv", "a.csv", "--out", "out.csv", "--rest", "rest.csv")
+    assert (load("out.csv"), load("rest.csv")) == ("\ufeffid,text\n1,café\n1,café\n", "\ufeffid,text\n2,tea\n2,tea\n")
+    assert output("grep", "-e", "tea", "a.csv") == "id,text\n2,tea\n"
+
+
+def test_a_rule_may_name_a_list_that_is_empty():
+    words = ["--empty-ok", "-f", save("spam.txt", ""), "-e", "cat"]
+    run("compile", *words, "--out", "all.kws")
+    for keywords in (words, ["-f", "all.kws"]):
+        assert output("grep", *keywords, "--where", "keyword and not spam", stdin="cat\ndog\n") == "cat\n"
+    assert output("grep", *words[:3], "--where", "distinct(spam) = 0", stdin="dog\n") == "dog\n"
+    run("compile", *words[:3], "--out", "none.kws")
+    assert output("count", "--empty-ok", "-f", "none.kws", "--by", "label") == "label\tevents\trecords\nspam\t0\t0\n"

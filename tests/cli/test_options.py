@@ -85,3 +85,9 @@ def test_bench():
     header, *results = (line.split("\t") for line in lines)
     assert {result[header.index("events")] for result in results} == {"2"}
     assert {result[header.index("engine")] for result in results} >= {"ac", "pfac", "filter"}
+
+
+def test_options_that_would_be_ignored():
+    assert "not both" in refusal("grep", "-EF", "-e", "a")
+    assert "from 1" in refusal("find", "-e", "a", "--max-events", "0")
+    assert b"no input was read as CSV" in run("grep", "-e", "a", "--delimiter", ";", stdin="a;b\n").stderr

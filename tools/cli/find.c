@@ -109,6 +109,12 @@ static kws_status plan_table(event_table *plan, const options *given, kws_error 
             plan->match_is_keyword = keywords_are_exact(plan->dictionary);
         plan->needs_fields |= source == EVENT_COLUMN || source == EVENT_KEY || !plan->match_is_keyword;
     }
+    for (int i = 0, first = 0; plan->match_is_keyword && i < plan->columns.layout.count; i++) {
+        if (plan->columns.sources[i] == EVENT_KEYWORD || plan->columns.sources[i] == EVENT_MATCH) {
+            plan->columns.layout.twin_of[i] = first;
+            first = i + 1;
+        }
+    }
     return KWS_OK;
 }
 

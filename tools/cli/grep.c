@@ -263,11 +263,17 @@ static kws_status skim(const session *run, record_chunk *chunk, bool *done, kws_
     return given->rest ? copy_skimmed(self, STREAM_REST, given->invert, error) : KWS_OK;
 }
 
+// A spreadsheet needs the byte-order mark to read a file as UTF-8.
+static kws_status copy_header(stream_id stream, const input_facts *facts, kws_error *error) {
+    if (facts->format == INPUT_CSV && outputs[stream].is_file)
+        TRY(copy_mark(stream, facts, error));
+    return write_text(stream, facts->header.bytes, facts->header.size, error);
+}
+
 static kws_status begin(session *run, const input_source *source, kws_error *error) {
     const options *given = run->options;
     const grepping *self = run->state;
     record_look look = look_of(run, source->facts);
-    text_span header = source->facts->header;
     bool is_merged = given->rest || (self->writes_records && !look.names && !given->out_dir), due;
     if (self->writes_records && given->out)
         TRY(check_kind_of_records(run, source, given->out, error));
@@ -275,8 +281,8 @@ static kws_status begin(session *run, const input_source *source, kws_error *err
         TRY(check_kind_of_records(run, source, given->rest, error));
     TRY(header_is_due(run, source, !is_merged, &due, error));
     if (self->writes_records && (due || given->out_dir))
-        TRY(write_text(STREAM_MAIN, header.bytes, header.size, error));
-    return given->rest && due ? write_text(STREAM_REST, header.bytes, header.size, error) : KWS_OK;
+        TRY(copy_header(STREAM_MAIN, source->facts, error));
+    return given->rest && due ? copy_header(STREAM_REST, source->facts, error) : KWS_OK;
 }
 
 static kws_status describe_source(buffer *line, const session *run, const input_source *source, kws_error *error) {

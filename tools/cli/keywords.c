@@ -1,5 +1,6 @@
 #include "tools/cli/keywords.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -8,6 +9,7 @@
 #include "host/dictionary.h"
 #include "host/options.h"
 #include "host/read/list.h"
+#include "host/read/names.h"
 #include "host/write/text.h"
 #include "tools/cli/messages.h"
 
@@ -47,8 +49,13 @@ static kws_status check_compiled(const loader *self, const char *path, kws_error
                     "%s was compiled with other options (%s): give none, or compile it again", path,
                     own ? words : "none");
     }
-    if ((given->match || self->match) && self->match != self->compiled->matcher.shape.match)
+    // These two hold for a whole dictionary, so they would spread to the other lists.
+    bool is_alone = given->sources.size == sizeof(keyword_source);
+    if ((given->match || !is_alone) && self->match != self->compiled->matcher.shape.match)
         return FAIL(error, KWS_ERROR_ARGUMENT, "%s was compiled with another --match", path);
+    if (!is_alone && self->compiled->allowed.texts.count)
+        return FAIL(error, KWS_ERROR_ARGUMENT, "%s was compiled with --allow, so it cannot go with other keywords",
+                    path);
     if (given->allow.size)
         return FAIL(error, KWS_ERROR_ARGUMENT, "%s is compiled, so --allow must be given when it is compiled", path);
     return KWS_OK;
@@ -71,6 +78,14 @@ static kws_status merge_compiled(loader *self, kws_error *error) {
     return KWS_OK;
 }
 
+// A rule that names a list must still hold on the day that the list is empty.
+static kws_status keep_label(const loader *self, const char *path, kws_error *error) {
+    text_span stem = stem_of_path(path);
+    char label[NAME_MAX + 1];
+    snprintf(label, sizeof label, "%.*s", (int)stem.size, stem.bytes);
+    return strcmp(path, "-") == 0 ? KWS_OK : builder_add_label(self->builder, label, error);
+}
+
 static kws_status add_list(loader *self, const char *path, kws_error *error) {
     list_summary summary;
     TRY(read_list(self, path, false, &summary, error));
@@ -84,7 +99,7 @@ static kws_status add_list(loader *self, const char *path, kws_error *error) {
     if (!summary.entries && !self->given->empty_ok)
         return FAIL(error, KWS_ERROR_FORMAT, "%s has no keywords, so nothing could match; --empty-ok accepts that",
                     path);
-    return KWS_OK;
+    return summary.entries || summary.compiled ? KWS_OK : keep_label(self, path, error);
 }
 
 static kws_status add_keyword(loader *self, const char *keyword, kws_error *error) {

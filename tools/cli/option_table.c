@@ -99,7 +99,7 @@ const option_text option_table[] = {
     {"key", 0, "COLUMN", TABLES, OPTION_TEXT, AT(key), 0, "add this field of the record as the column \"key\""},
     {"offsets", 0, "bytes|chars", FIND | BENCH, OPTION_CHOICE, AT(offsets), 0,
      "the unit of start and end (default: bytes)"},
-    {"max-events", 0, "N", FIND, OPTION_NUMBER, AT(max_events), 0,
+    {"max-events", 0, "N", FIND, OPTION_NUMBER, AT(max_events), 1,
      "keep each row's first N events, and add the column \"overflow\""},
     {"by", 0, "keyword|label|row|file", COUNT, OPTION_CHOICE, AT(by), 0,
      "write a table of events and records for each of these"},

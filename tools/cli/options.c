@@ -31,7 +31,8 @@ static kws_status read_amount(const option_text *option, const char *text, int64
     bool is_size = option->kind == OPTION_SIZE;
     if (read_number(text, is_size, value) && *value >= option->value)
         return KWS_OK;
-    return refuse_value(option, is_size ? "a size such as 4096, 64K or 1G" : "a whole number", text, error);
+    const char *number = option->value ? "a whole number from 1" : "a whole number";
+    return refuse_value(option, is_size ? "a size such as 4096, 64K or 1G" : number, text, error);
 }
 
 static kws_status read_device(options *self, const option_text *option, const char *text, kws_error *error) {

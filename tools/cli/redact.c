@@ -7,8 +7,6 @@
 #include "tools/cli/session.h"
 #include "tools/cli/signals.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 typedef struct redactor {
     const session *session;
     record_chunk *chunk;
@@ -180,8 +178,7 @@ static kws_status begin(session *run, const input_source *source, kws_error *err
     if (!run->options->out_dir)
         TRY(check_kind_of_records(run, source, run->options->out, error));
     TRY(header_is_due(run, source, run->options->out_dir, &due, error));
-    if (is_first && facts->had_mark && !run->to_terminal[STREAM_MAIN])
-        TRY(write_text(STREAM_MAIN, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK), error));
+    TRY(copy_mark(STREAM_MAIN, facts, error));
     if (!due && !is_first)
         return KWS_OK;
     TRY(write_text(STREAM_MAIN, source->preface.data, source->preface.size, error));

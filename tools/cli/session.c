@@ -47,13 +47,23 @@ static kws_status describe_header(const input_facts *facts, buffer *to, kws_erro
     return KWS_OK;
 }
 
+kws_status copy_mark(stream_id stream, const input_facts *facts, kws_error *error) {
+    static const char mark[] = "\xef\xbb\xbf";
+    bool is_due = facts->had_mark && !outputs[stream].size && !outputs[stream].is_terminal;
+    return is_due ? write_bytes(stream, mark, strlen(mark), error) : KWS_OK;
+}
+
+static const char *way_to_part(const options *given) {
+    return given->rest ? "--rest is one file for all inputs" : "--out-dir gives each its own";
+}
+
 kws_status check_kind_of_records(session *self, const input_source *source, const char *path, kws_error *error) {
     static const char *const names[] = {
         [INPUT_LINES] = "lines", [INPUT_CSV] = "CSV", [INPUT_JSONL] = "JSONL", [INPUT_FILE] = "lines"};
     const input_facts *facts = source->facts;
     if (self->copied_format && self->copied_format != facts->format)
-        return FAIL(error, KWS_ERROR_FORMAT, "%s: its %s cannot share an output with %s; --out-dir gives each its own",
-                    facts->name, names[facts->format], names[self->copied_format]);
+        return FAIL(error, KWS_ERROR_FORMAT, "%s: its %s cannot share an output with %s; %s", facts->name,
+                    names[facts->format], names[self->copied_format], way_to_part(self->options));
     self->copied_format = facts->format;
     table_format promised;
     if (!path || !table_format_of(path, &promised))
@@ -76,9 +86,8 @@ kws_status header_is_due(session *self, const input_source *source, bool may_dif
     *due = size != known || memcmp(both, both + known, size) != 0;
     if (*due && known && !may_differ)
         return FAIL(error, KWS_ERROR_FORMAT,
-                    "%s: its header differs from that of %s, so they cannot share an output; --out-dir gives each "
-                    "its own",
-                    source->facts->name, self->header_file);
+                    "%s: its header differs from that of %s, so they cannot share an output; %s", source->facts->name,
+                    self->header_file, way_to_part(self->options));
     memmove(both, both + known, size);
     self->header.size = size;
     self->header_file = source->file->path;
@@ -169,6 +178,7 @@ static kws_status begin(void *context, const input_source *source, kws_error *er
     if (!self->source && source->facts->format == INPUT_LINES && keyword_spans_lines(given))
         complain("warning: a keyword of -e holds a line feed, which no line can; give a list with -f");
     self->source = source;
+    self->saw_csv |= source->facts->format == INPUT_CSV;
     note_progress(source);
     if (source->facts->invalid_start && !keywords_are_ascii(self->dictionary))
         complain("warning: %s is not UTF-8, so keywords that are not ASCII may be missed; give its --encoding",
@@ -269,6 +279,9 @@ static kws_status publish_outputs(session *self, kws_error *error) {
         TRY(output_finish(&outputs[i], error));
     for (int i = STREAM_COUNT - 1; i >= 0; i--)
         TRY(output_publish(&outputs[i], error));
+    const options *given = self->options;
+    if ((given->delimiter || given->quote || given->header) && !given->from && self->source && !self->saw_csv)
+        complain("warning: options for CSV are given, but no input was read as CSV; --from csv does that");
     if (self->total.bad_records)
         complain("warning: malformed records set aside in %s: %" PRId64, self->options->bad_records,
                  self->total.bad_records);

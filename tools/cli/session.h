@@ -40,7 +40,7 @@ struct session {
 
     // These change in the order of the input.
     const input_source *source; // the last to begin, which lasts until its `end`
-    bool output_begun;
+    bool output_begun, saw_csv;
     input_format copied_format; // of the records that share an output, or INPUT_AUTO before the first
     buffer header;              // the delimiter and the fields of the last CSV that was copied
     const char *header_file;    // which had them
@@ -72,6 +72,8 @@ kws_status chunk_write_text(const session *self, record_chunk *chunk, stream_id 
                             kws_error *error);
 kws_status write_text(stream_id stream, const char *text, size_t size, kws_error *error);
 
+// Starts an empty output with a byte-order mark, if the input had one.
+kws_status copy_mark(stream_id stream, const input_facts *facts, kws_error *error);
 // Fails if a source's records cannot join those before them in an output, or if its `path` promises another format.
 kws_status check_kind_of_records(session *self, const input_source *source, const char *path, kws_error *error);
 // Says whether a source's header should be copied to an output of records: it has one, and that is not there yet.
