@@ -120,8 +120,14 @@ SPECIALIZED void add_block(rewriter *self, cpu_level level) {
     __builtin_prefetch(block + 2048);
     if (self->at + BLOCK_REACH > self->size)
         block = memcpy(memset(padded, 0, sizeof padded), block, (size_t)(self->size - self->at));
+    uint8_t *next = (uint8_t *)self->scratch->bytes.data + self->scratch->bytes.size;
     uint64_t kept = bytes_between(level, block, 0, 0x7f), leads = bytes_between(level, block, 0xc0, 0xff);
     uint32_t size = (uint32_t)MIN(self->size - self->at, BLOCK), expanding = BLOCK;
+    if (kept == UINT64_MAX && size == BLOCK && !shape->drops_spaces) {
+        memcpy(next, block, BLOCK);
+        end_segment(self, kept, BLOCK, BLOCK);
+        return;
+    }
     if (leads) {
         if (leads >> (BLOCK - 3) && utf8_is_continuation(block[BLOCK]))
             size = 63 - (uint32_t)__builtin_clzll(leads);
@@ -138,8 +144,7 @@ SPECIALIZED void add_block(rewriter *self, cpu_level level) {
         kept &= ~(bytes_between(level, block, '\t', '\r') | equal_bytes(level, block, ' '));
     size = MIN(size, expanding);
     kept &= size < BLOCK ? ((uint64_t)1 << size) - 1 : UINT64_MAX;
-    pack_bytes(level, &self->scratch->shuffles, block, kept,
-               (uint8_t *)self->scratch->bytes.data + self->scratch->bytes.size);
+    pack_bytes(level, &self->scratch->shuffles, block, kept, next);
     end_segment(self, kept, (uint32_t)__builtin_popcountll(kept), size);
     if (RARELY(expanding == size && size < BLOCK))
         add_expansion(self);
