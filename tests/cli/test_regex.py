@@ -85,10 +85,7 @@ def test_no_match_crosses_a_line_end() -> None:
     assert output("grep", "-Ec", "-e", r"zebra\s", "rows.txt", status=1) == "0\n"
 
 
-@pytest.mark.parametrize(
-    "pattern",
-    ["", "x*", "^$", "^", r"\b", r"\B", r"^\s*$", "a|", "()", "a{", "a{1", "a{a}", "a)", r"[\a]", r"[\\w]", "[a-]", "a+?"],
-)
+@pytest.mark.parametrize("pattern", ["", *r"x* ^$ ^ \b \B ^\s*$ a| () a{ a{1 a{a} a) [\a] [\\w] [a-] a+?".split()])
 def test_corners_of_the_syntax_and_empty_matches(pattern: str) -> None:
     save("rows.txt", "\n \naa\na{1)\na{a}\n\\\n-\nx y\n")
     for option in ["-n", "-on"]:
