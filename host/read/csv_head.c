@@ -32,7 +32,7 @@ typedef struct csv_sample {
     sampled_record records[SAMPLE_RECORDS];
     int32_t count;
     int32_t header;   // the first record that is not a title
-    int32_t titles;   // how many before that one are not empty
+    bool doubtful;    // the titles may as well be the records of one column
     int32_t agreeing; // how many records from that one on have several fields, and no more than it has
 } csv_sample;
 
@@ -73,9 +73,11 @@ static void find_header(csv_sample *sample) {
         int32_t agreeing = count_fitting(sample, header, records[header].width);
         bool is_table = 2 * agreeing > sample->count - header && (agreeing > 1 || titles <= 1);
         bool set_apart = records[header].start > records[header - 1].end;
-        if (records[header].width > 1 ? is_table || records[header].named : set_apart) {
+        bool doubtful = titles > 1 && !set_apart && records[header - 1].filled && !records[header].named;
+        bool overruled = doubtful && sample->options->header == HEADER_YES;
+        if (!overruled && (records[header].width > 1 ? is_table || records[header].named : set_apart)) {
             sample->header = header;
-            sample->titles = titles;
+            sample->doubtful = doubtful;
         }
     }
     sample->agreeing = count_fitting(sample, sample->header, 2);
@@ -202,7 +204,7 @@ static kws_status keep_header(input *self, const csv_sample *sample, kws_error *
                                     .count = header->width,
                                     .offsets = self->header_offsets.data,
                                     .offset_bits = 32};
-    facts->several_titles = sample->titles > 1;
+    facts->titles_doubtful = sample->doubtful;
     facts->header_lines = walk.newlines;
     facts->header_assumed = self->options.header == HEADER_AUTO;
     self->ahead.at = (size_t)header->end;

@@ -38,7 +38,7 @@ void describe_fault(const input *self, record_fault fault, int32_t detail, kws_e
     else
         describe_error(
             why, KWS_ERROR_FORMAT, "malformed JSON at byte %d of the line: %s%s", detail + 1, causes[fault],
-            detail <= 2 || fault == FAULT_AFTER_VALUE
+            detail <= 2 || fault == FAULT_AFTER_VALUE || fault == FAULT_NO_VALUE
                 ? "; each line must be one whole value and end in a line feed, as `jq -c .` writes, or `jq -c '.[]'` for an array"
                 : "");
 }

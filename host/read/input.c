@@ -64,24 +64,28 @@ static kws_status read_start(input *self, text_span *first_line, kws_error *erro
 
 static kws_status refuse_containers(text_span start, open_purpose purpose, kws_error *error) {
     static const struct {
+        size_t at;
         const char *magic;
         size_t size;
         const char *what;
     } known[] = {
-        {"PAR1", 4, "a Parquet file: read it with pyarrow and kwscan's Python package, or convert it to CSV or JSONL"},
-        {"ARROW1\0\0", 8, "an Arrow file: read it with pyarrow and kwscan's Python package"},
-        {"\xff\xff\xff\xff", 4, "an Arrow stream: read it with pyarrow and kwscan's Python package"},
-        {"PK\3\4", 4, "a zip archive or a spreadsheet: pipe it through `unzip -p`, or save it as CSV"},
-        {"\xfd\x37zXZ\0", 6, "xz data: pipe it through `xz -dc`"},
-        {"BZh", 3, "bzip2 data: pipe it through `bzip2 -dc`"},
-        {"\4\x22\x4d\x18", 4, "lz4 data: pipe it through `lz4 -dc`"},
-        {"7z\xbc\xaf\x27\x1c", 6, "a 7z archive: pipe it through `7z e -so`"},
-        {"\x1f\x9d", 2, "data from compress: pipe it through `gzip -dc`"},
-        {"\xd0\xcf\x11\xe0", 4, "an old Excel or Office file: save it as CSV or text"},
-        {"Obj\1", 4, "an Avro file: convert it to CSV or JSONL"},
-        {"ORC", 3, "an ORC file: read it with pyarrow and kwscan's Python package"},
-        {"\x1f\x8b", 2, "compressed twice: pipe it through `gzip -dc` or `zstd -dc`"},
-        {"\x28\xb5\x2f\xfd", 4, "compressed twice: pipe it through `gzip -dc` or `zstd -dc`"},
+        {0, "PAR1", 4,
+         "a Parquet file: read it with pyarrow and kwscan's Python package, or convert it to CSV or JSONL"},
+        {0, "ARROW1\0\0", 8, "an Arrow file: read it with pyarrow and kwscan's Python package"},
+        {0, "\xff\xff\xff\xff", 4, "an Arrow stream: read it with pyarrow and kwscan's Python package"},
+        {0, "PK\3\4", 4, "a zip archive or a spreadsheet: pipe it through `unzip -p`, or save it as CSV"},
+        {0, "\xfd\x37zXZ\0", 6, "xz data: pipe it through `xz -dc`"},
+        {0, "BZh", 3, "bzip2 data: pipe it through `bzip2 -dc`"},
+        {0, "\4\x22\x4d\x18", 4, "lz4 data: pipe it through `lz4 -dc`"},
+        {0, "7z\xbc\xaf\x27\x1c", 6, "a 7z archive: pipe it through `7z e -so`"},
+        {0, "\x1f\x9d", 2, "data from compress: pipe it through `gzip -dc`"},
+        {0, "\xd0\xcf\x11\xe0", 4, "an old Excel or Office file: save it as CSV or text"},
+        {0, "Obj\1", 4, "an Avro file: convert it to CSV or JSONL"},
+        {257, "ustar", 5, "a tar archive: unpack it, and scan the folder with -r"},
+        {0, "%PDF-", 5, "a PDF file: pipe it through `pdftotext - -`"},
+        {0, "ORC", 3, "an ORC file: read it with pyarrow and kwscan's Python package"},
+        {0, "\x1f\x8b", 2, "compressed twice: pipe it through `gzip -dc` or `zstd -dc`"},
+        {0, "\x28\xb5\x2f\xfd", 4, "compressed twice: pipe it through `gzip -dc` or `zstd -dc`"},
     };
     // A line of text may well begin with "PAR1" or "BZh". The first block of bzip2 begins with printable bytes.
     text_span opening = {start.bytes, MIN(start.size, 64)};
@@ -89,7 +93,8 @@ static kws_status refuse_containers(text_span start, open_purpose purpose, kws_e
     for (int64_t i = 0; i < opening.size; i++)
         binary |= (uint8_t)opening.bytes[i] < ' ' && !isspace((uint8_t)opening.bytes[i]);
     for (size_t i = 0; binary && i < COUNT_OF(known); i++)
-        if ((size_t)start.size >= known[i].size && memcmp(start.bytes, known[i].magic, known[i].size) == 0)
+        if ((size_t)start.size >= known[i].at + known[i].size &&
+            memcmp(start.bytes + known[i].at, known[i].magic, known[i].size) == 0)
             return FAIL(error, KWS_ERROR_FORMAT, "this is %s%s", known[i].what,
                         purpose == OPEN_DATA ? " (--from lines scans its bytes as they are)" : "");
     return KWS_OK;
@@ -100,6 +105,10 @@ static kws_status refuse_misreading(const input *self, text_span first_line, kws
     input_format format = self->facts.format;
     if (options->format == INPUT_AUTO || self->purpose == OPEN_LIST)
         TRY(refuse_containers(text_ahead(self), self->purpose, error));
+    if (options->format == INPUT_AUTO && format == INPUT_LINES && is_indented_json(text_ahead(self)))
+        return FAIL(
+            error, KWS_ERROR_FORMAT,
+            "this is indented JSON: pipe it through `jq -c .` and give --from jsonl, or give --from lines to scan the lines as they are");
     bool json = false;
     if (options->format == INPUT_AUTO && format == INPUT_LINES)
         TRY(is_json_object(self, first_line, &json, error));
@@ -142,6 +151,7 @@ static kws_status start(input *self, const char *path, kws_error *error) {
     facts->had_mark = self->stream.mark_size > 0;
     text_span head = text_ahead(self);
     int64_t valid = valid_prefix((text_span){head.bytes, MIN(head.size, CHECKED_BYTES + 3)});
+    facts->wide_start = is_wide(head);
     facts->invalid_start = valid < MIN(head.size, CHECKED_BYTES) &&
                            (is_all_ahead(self) || valid + 3 < head.size || head.bytes[head.size - 1] == '\n');
 

@@ -43,6 +43,7 @@ typedef struct input_facts {
     input_format format; // never INPUT_AUTO
     int64_t file_size;   // as stored, or -1 for a pipe
     bool had_mark;       // it began with a byte-order mark, which is in no batch
+    bool wide_start;     // its first bytes look like UTF-16 that has no mark
     bool invalid_start;  // its first bytes are not valid UTF-8
 
     // The rest is for CSV. `title` and `header` are all the text before the first batch.
@@ -52,7 +53,7 @@ typedef struct input_facts {
     text_span header;     // with its line end; empty if there is none
     kws_rows header_rows; // the header's fields, decoded
     bool header_assumed;  // neither an option nor a column's name says that the header is one
-    bool several_titles;  // which may as well be the records of a single column
+    bool titles_doubtful; // they may as well be the records of a single column
     int64_t header_lines; // the lines in `title` and `header`
 } input_facts;
 

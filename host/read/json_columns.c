@@ -159,7 +159,7 @@ kws_status input_check_columns(const input *self, kws_error *error) {
         survey found = {.names = &names};
         TRY(survey_lines(self, (text_span){self->sample.data, (int64_t)self->sample.size}, &found, error));
         return FAIL(error, KWS_ERROR_ARGUMENT, "%s: no record has the column '%s'; the first ones have %s", self->name,
-                    name, *names.text ? names.text : "none");
+                    name, *names.text ? names.text : "none that is not null");
     }
     return KWS_OK;
 }

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #include "automaton/forms.h"
 #include "automaton/options.h"
@@ -185,9 +186,26 @@ static kws_status add_records(list_reader *self, kws_error *error) {
 
 // ---- Whole lists ----
 
+// What would be read as keywords that match nothing, or NULL.
+static const char *mistaken_list(const list_reader *self) {
+    text_span start = trim((text_span){self->batch.text, self->batch.size});
+    if (input_describe(self->source)->wide_start)
+        return "UTF-16 with no byte-order mark: give --list-encoding UTF-16LE or UTF-16BE";
+    if (is_indented_json(start) ||
+        (starts_with(start, "[\"") && start.size > 4 && starts_with(span_from(start, start.size - 2), "\"]")))
+        return "JSON: pipe it through `jq -r '.[]'`";
+    if (start.size >= 14 && strncasecmp(start.bytes, "<!doctype html", 14) == 0)
+        return "a web page, as a failed download leaves: fetch the list again";
+    return NULL;
+}
+
 static kws_status add_batch(list_reader *self, kws_error *error) {
     if (self->is_compiled)
         return buffer_append(&self->image, self->batch.text, (size_t)self->batch.size, error);
+    const char *mistake = self->options->format == LIST_AUTO && self->line == 1 ? mistaken_list(self) : NULL;
+    if (mistake)
+        return FAIL(error, KWS_ERROR_FORMAT, "this looks like %s, or give --list-format lines to take it as it is",
+                    mistake);
     return self->format == LIST_CSV ? add_records(self, error) : add_lines(self, error);
 }
 

@@ -108,6 +108,23 @@ bool is_named(text_span header_field, const char *name) {
     return !one.size && !other.size;
 }
 
+bool is_indented_json(text_span text) {
+    text = trim(text);
+    if (text.size < 2 || (text.bytes[0] != '{' && text.bytes[0] != '[') ||
+        (text.bytes[1] != '\n' && text.bytes[1] != '\r'))
+        return false;
+    text_span rest = trim(span_from(text, 1));
+    return (starts_with(rest, "\"") && rest.size > 1 && rest.bytes[1] > ' ') ||
+           (text.bytes[0] == '[' && starts_with(rest, "{"));
+}
+
+bool is_wide(text_span text) {
+    for (int64_t at = 1; at < MIN(text.size, 64); at++)
+        if (!text.bytes[at] == !text.bytes[at - 1])
+            return false;
+    return text.size >= 8;
+}
+
 int64_t valid_prefix(text_span text) {
     int64_t at = 0;
     while (at < text.size) {

@@ -20,6 +20,11 @@ text_span trim_field(text_span text);
 // Whether a header's field is this name, in any letter case.
 bool is_named(text_span header_field, const char *name);
 
+// Whether a text starts with a bracket on a line of its own, and goes on as indented JSON does.
+bool is_indented_json(text_span text);
+// Whether every other one of the first bytes is NUL.
+bool is_wide(text_span text);
+
 // How many of the first bytes are valid UTF-8.
 int64_t valid_prefix(text_span text);
 

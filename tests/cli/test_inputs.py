@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import random
+import tarfile
 
 import pytest
 from command import CUTS, each, load, output, refusal, run, save, table
@@ -109,7 +110,24 @@ def test_records_of_one_column_are_not_lost_as_titles():
     name = save("a.csv", "text\nsome spam\nyes, please\nno, thanks\n")
     assert "the text above its table holds a match" in refusal("count", "-e", "spam", name)
     assert output("count", "-e", "spam", "--no-header", name) == "1\n"
-    assert output("count", "-e", "spam", "--header", name) == "0\n"
+    assert "a.csv:3: this record has 2 fields" in refusal("count", "-e", "spam", "--header", name)
+    assert b"is taken for titles" in run("count", "-e", "eggs", name).stderr
+    titled = run("count", "-e", "spam", save("b.csv", "On spam\nid,text\n1,spam\n"))
+    assert titled.stdout == b"1\n" and b"holds a match, but is taken for a title" in titled.stderr
+
+
+@pytest.mark.parametrize(
+    "text", ['[\n  "a",\n  "b"\n]\n', '["a","b"]\n', "<!DOCTYPE html>\n<p>404\n", "spam\n".encode("utf-16-le")]
+)
+def test_a_list_that_would_match_nothing_is_refused(text):
+    assert "this looks like" in refusal("count", "-f", save("words", text))
+    assert output("count", "-f", "words", "--list-format", "lines") == "0\n"
+
+
+def test_data_that_could_hide_matches_is_noticed():
+    assert "indented JSON" in refusal("count", "-e", "é", stdin='{\n "a": "\\u00e9"\n}\n')
+    assert "tar archive" in refusal("count", "-e", "a", stdin=tarfile.TarInfo("a.gz").tobuf())
+    assert b"looks like UTF-16" in run("count", "-e", "spam", stdin="spam\n".encode("utf-16-be")).stderr
 
 
 def test_a_dictionary_may_be_compressed_or_piped():

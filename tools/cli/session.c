@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "automaton/rows.h"
+#include "host/read/names.h"
 #include "host/write/text.h"
 #include "tools/cli/destinations.h"
 #include "tools/cli/keywords.h"
@@ -112,37 +113,55 @@ static kws_status finish_main_output(session *self, kws_error *error) {
     return output_finish(&outputs[STREAM_MAIN], error);
 }
 
-// A first record that holds a match may well be data, and taking it for a header would let it through unscanned.
-static kws_status check_unscanned(const input_facts *facts, const kws_rows *rows, const char *what,
-                                  kws_scanner *scanner, kws_error *error) {
+static kws_status holds_match(const kws_rows *rows, kws_scanner *scanner, bool *found, kws_error *error) {
     size_t size = divide_up(rows->count, 8);
     uint8_t *bits = calloc(size + 1, 1);
     if (!bits)
         return OUT_OF_MEMORY(error);
     kws_status status = kws_contains(scanner, rows, NULL, bits, error);
-    for (size_t i = 0; status == KWS_OK && i < size; i++) {
-        if (bits[i])
-            status = FAIL(error, KWS_ERROR_FORMAT,
-                          "%s: %s holds a match: give --header if that is a header, or --no-header if it is data",
-                          facts->name, what);
-    }
+    *found = false;
+    for (size_t i = 0; i < size; i++)
+        *found |= bits[i] != 0;
     free(bits);
     return status;
 }
 
-static kws_status check_header(const input_facts *facts, kws_scanner *scanner, kws_error *error) {
+static kws_status check_title(const input_facts *facts, kws_scanner *scanner, kws_error *error) {
     const int64_t ends[] = {0, facts->title.size};
-    const kws_rows titles = {
+    const kws_rows title = {
         .bytes = facts->title.bytes, .size = ends[1], .count = 1, .offsets = ends, .offset_bits = 64};
-    if (facts->several_titles)
-        TRY(check_unscanned(facts, &titles, "the text above its table", scanner, error));
-    return check_unscanned(facts, &facts->header_rows, "its first record", scanner, error);
+    bool found = false;
+    if (trim(facts->title).size)
+        TRY(holds_match(&title, scanner, &found, error));
+    if (found && facts->titles_doubtful)
+        return FAIL(
+            error, KWS_ERROR_FORMAT,
+            "%s: the text above its table holds a match: name a --column if that is a title, or give --no-header if it is data",
+            facts->name);
+    if (found || facts->titles_doubtful)
+        complain("warning: %s: the text above its table %s; give --no-header if it is data", facts->name,
+                 found ? "holds a match, but is taken for a title" : "is taken for titles");
+    return KWS_OK;
+}
+
+// A first record that holds a match may well be data, and taking it for a header would let it through unscanned.
+static kws_status check_header(const input_facts *facts, kws_scanner *scanner, kws_error *error) {
+    bool found = false;
+    TRY(holds_match(&facts->header_rows, scanner, &found, error));
+    if (found)
+        return FAIL(
+            error, KWS_ERROR_FORMAT,
+            "%s: its first record holds a match: give --header if that is a header, or --no-header if it is data",
+            facts->name);
+    return KWS_OK;
 }
 
 static kws_status prepare(void *context, input_source *source, kws_scanner *scanner, kws_error *error) {
     session *self = context;
     if (source->facts->header_assumed && source->facts->header_rows.count)
         TRY(check_header(source->facts, scanner, error));
+    if (source->facts->header_assumed && self->options->command != COMMAND_REDACT) // which redacts a title
+        TRY(check_title(source->facts, scanner, error));
     return self->hooks->prepare ? self->hooks->prepare(self, source, scanner, error) : KWS_OK;
 }
 
@@ -180,7 +199,10 @@ static kws_status begin(void *context, const input_source *source, kws_error *er
     self->source = source;
     self->saw_csv |= source->facts->format == INPUT_CSV;
     note_progress(source);
-    if (source->facts->invalid_start && !keywords_are_ascii(self->dictionary))
+    if (source->facts->wide_start)
+        complain("warning: %s looks like UTF-16 with no byte-order mark; if it is, give its --encoding",
+                 source->facts->name);
+    else if (source->facts->invalid_start && !keywords_are_ascii(self->dictionary))
         complain("warning: %s is not UTF-8, so keywords that are not ASCII may be missed; give its --encoding",
                  source->facts->name);
     if (given->out_dir) {
