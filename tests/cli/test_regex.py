@@ -11,6 +11,8 @@ LETTERS = [*"aaabbbcAB01 _-", "é", "Я", "я", "世"]
 CLASSES = [".", ".", r"\w", r"\W", r"\d", r"\D", r"\s", r"\S", r"\.", "[ab]", "[^a]", "[a-c]", "[]a]", "[^ -]", "[éя0]"]
 NAMES = ["alpha", "digit", "alnum", "upper", "lower", "space", "blank", "punct", "print", "graph", "xdigit", "cntrl"]
 REPEATS = ["*", "+", "?", "{2}", "{,2}", "{1,3}", "{2,}"]
+EMPTY_MATCHES = ["", "x*", "^$", "^", r"\b", r"\B", r"^\s*$", "a|", "()"]
+CORNERS = ["a{", "a{1", "a{a}", "a)", r"[\a]", r"[\\w]", "[a-]", "a+?"]
 ROUNDS = int(os.environ.get("KWS_TEST_PERCENT", "100"))
 
 
@@ -85,7 +87,7 @@ def test_no_match_crosses_a_line_end() -> None:
     assert output("grep", "-Ec", "-e", r"zebra\s", "rows.txt", status=1) == "0\n"
 
 
-@pytest.mark.parametrize("pattern", ["", *r"x* ^$ ^ \b \B ^\s*$ a| () a{ a{1 a{a} a) [\a] [\\w] [a-] a+?".split()])
+@pytest.mark.parametrize("pattern", [*EMPTY_MATCHES, *CORNERS])
 def test_corners_of_the_syntax_and_empty_matches(pattern: str) -> None:
     save("rows.txt", "\n \naa\na{1)\na{a}\n\\\n-\nx y\n")
     for option in ["-n", "-on"]:
