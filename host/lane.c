@@ -93,7 +93,9 @@ static kws_status scan_on_gpu(lane *self, const scan_job *whole, batch part, con
 static kws_status try_gpu(lane *self, const scan_job *job, batch rest, const gpu_matcher *tables, relay *events,
                           kws_error *error) {
     kws_error own; // the caller's is filled only on failure
-    for (batch part = rest; rest.first < rest.end;) {
+    // Threads that took more than their share of the card's memory would leave the others none.
+    int64_t share = MAX(device_plan_gpu_batch(self->setup->plan), 1 << 16);
+    for (batch part = rest.bytes > share ? cut_batch(job, rest, share) : rest; rest.first < rest.end;) {
         relay part_events = {.lane = self, .outlet = events->outlet, .error = &own};
         kws_status status = tables ? scan_on_gpu(self, job, part, tables, &part_events, &own) : KWS_ERROR_NO_DEVICE;
         if (status == KWS_ERROR_DEVICE_MEMORY && !part_events.passed && part.end - part.first > 1) {

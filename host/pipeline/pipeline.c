@@ -286,8 +286,10 @@ static void see_work(pipeline *self, int64_t bytes) {
     self->work_seen += bytes;
     if (self->work_seen < self->worker_count * (options->batch_bytes ? options->batch_bytes : WORKER_BYTES))
         return;
-    if (!self->most_workers)
+    if (!self->most_workers) {
         self->most_workers = MIN(options->threads ? options->threads : usable_threads(), MOST_WORKERS);
+        device_plan_expect(self->plan, 0, self->most_workers); // they share a card's memory from the first batch on
+    }
     if (self->worker_count < self->most_workers && self->failure.status == KWS_OK &&
         add_worker(self, true, NULL) != KWS_OK)
         self->most_workers = self->worker_count;
