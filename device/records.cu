@@ -15,7 +15,7 @@
 enum {
     MOST_RECORD_BYTES = 1 << 20,
     MOST_DEPTH = 32,
-    THICK_RUN = 16, // a row is thick with escapes if decoding drops a byte for this many that it keeps
+    THICK_RUN = 4, // a row is thick with escapes if decoding drops a byte for this many that it keeps
     THICK_LANES = 2
 };
 
