@@ -56,7 +56,7 @@ executable(
   ['faults/refuse.c', 'support/allocator.c'],
   objects: kwscan.extract_all_objects(recursive: false),
   dependencies: kwscan_bench,
-  link_args: '-Wl,--wrap=' + ',--wrap='.join(watched),
+  link_args: '-Wl,--wrap=' + ',--wrap='.join(watched + ['main']),
 )
 if have_cuda
   watched += ['cudaMalloc', 'cudaMallocHost', 'cudaFree', 'cudaFreeHost']

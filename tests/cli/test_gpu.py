@@ -29,7 +29,8 @@ def gpu():
 )
 def test_same_output(job):
     names = [save("big." + kind, Dataset(kind).text * 30) for kind in KINDS]
-    words = [*job.split(), *ALL_KEYWORDS, *names, "--threads", "3"]
-    on_gpu = run(*words, "--device", "cuda", "--stats")
-    assert on_gpu.stdout == run(*words, "--device", "cpu").stdout
-    assert b"cuda\n" in on_gpu.stderr
+    for name in names:
+        words = [*job.split(), *ALL_KEYWORDS, name, "--threads", "3"]
+        on_gpu = run(*words, "--device", "cuda", "--stats")
+        assert on_gpu.stdout == run(*words, "--device", "cpu").stdout
+        assert b"cuda\n" in on_gpu.stderr

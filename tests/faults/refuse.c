@@ -4,10 +4,15 @@
 
 #include "tests/support/allocator.h"
 
-__attribute__((constructor)) static void arm(void) {
+int __real_main(int argc, char **argv);
+int __wrap_main(int argc, char **argv);
+
+// Not before main: the CUDA runtime is linked in, and its constructors don't check their allocations.
+int __wrap_main(int argc, char **argv) {
     const char *number = getenv("KWS_REFUSE");
     host_allocator.refused = number ? strtol(number, NULL, 10) : 0;
     host_allocator.armed = true;
+    return __real_main(argc, argv);
 }
 
 __attribute__((destructor)) static void report(void) {
