@@ -55,20 +55,24 @@ static void check_graph(const subject *tested, const problem *source, rng *rando
     layout_free(&laid);
 }
 
+static void check_problem_in_graph(const problem *source, kws_engine engine, int64_t batch_bytes, rng *random) {
+    kws_dictionary *dictionary = problem_compile(source);
+    kws_scanner_options options = {
+        .device = KWS_DEVICE_CUDA, .engine = engine, .offsets = source->offsets, .batch_bytes = batch_bytes};
+    MUST(gpu_stream_new(&options.stream, &error));
+    subject tested = subject_new(dictionary, &options);
+    check_graph(&tested, source, random);
+    subject_free(&tested);
+    gpu_stream_free(options.stream);
+    kws_dictionary_free(dictionary);
+}
+
 Test(gpu, calls_are_captured_in_a_graph) {
     require_gpu();
     for (uint64_t seed = first_seed(); seed < first_seed() + rounds(8); seed++) {
         rng random = random_new(seed);
         problem next = make_problem(seed, 60000, &random);
-        kws_dictionary *dictionary = problem_compile(&next);
-        kws_scanner_options options = {.device = KWS_DEVICE_CUDA, .engine = seed % 4, .offsets = next.offsets};
-        options.batch_bytes = RANDOM_OF(&random, 0, 16384);
-        MUST(gpu_stream_new(&options.stream, &error));
-        subject tested = subject_new(dictionary, &options);
-        check_graph(&tested, &next, &random);
-        subject_free(&tested);
-        gpu_stream_free(options.stream);
-        kws_dictionary_free(dictionary);
+        check_problem_in_graph(&next, seed % 4, RANDOM_OF(&random, 0, 16384), &random);
         problem_free(&next);
     }
 }
@@ -80,14 +84,7 @@ Test(gpu, regex_calls_are_captured_in_a_graph) {
     problem_add_keyword(&next, ".\\w.", 4, KWS_REGEX);
     problem_add_keyword(&next, "^..", 3, KWS_REGEX);
     problem_solve(&next);
-    kws_dictionary *dictionary = problem_compile(&next);
-    kws_scanner_options options = {.device = KWS_DEVICE_CUDA, .offsets = next.offsets};
-    MUST(gpu_stream_new(&options.stream, &error));
-    subject tested = subject_new(dictionary, &options);
-    check_graph(&tested, &next, &random);
-    subject_free(&tested);
-    gpu_stream_free(options.stream);
-    kws_dictionary_free(dictionary);
+    check_problem_in_graph(&next, KWS_ENGINE_AUTO, 0, &random);
     problem_free(&next);
 }
 
