@@ -79,7 +79,7 @@ static void assign_classes(automaton *self, string_list entries) {
     for (uint32_t i = 0; i < used_count; i++)
         self->classes[used[i]] = (uint8_t)self->class_count++;
     if (self->caseless)
-        memcpy(self->classes + 'A', self->classes + 'a', 26);
+        memcpy(&self->classes['A'], &self->classes['a'], 26);
 }
 
 static kws_status index_entries(automaton *self, string_list entries, kws_error *error) {

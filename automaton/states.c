@@ -1,6 +1,7 @@
 // Turns a trie into a state table: with failure links folded in for `ac`, and without them for `pfac`.
 #include "automaton/states.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -108,14 +109,15 @@ static void fill_states(state_builder *self, state_shape *shape) {
 
 static kws_status build_from_trie(state_builder *self, automaton *source, table_id id, kws_error *error) {
     TRY(trie_init(&self->nodes, source, self->failing, error));
+    assert(self->nodes.count); // there is always a root
     self->dense_nodes = choose_dense_nodes(source, self->nodes.count);
     uint64_t most_cells = self->class_count;
     for (uint32_t node = 0; node < self->nodes.count; node++)
         most_cells += 1 + cell_count(self, node);
     if (most_cells > STATE_INDEX)
         return TOO_MANY_STATES(error);
-    self->states = malloc(self->nodes.count * sizeof *self->states);
-    self->failures = malloc(self->nodes.count * sizeof *self->failures);
+    self->states = calloc(self->nodes.count, sizeof *self->states);
+    self->failures = calloc(self->nodes.count, sizeof *self->failures);
     self->cells = table_allocate(source, id, most_cells * sizeof *self->cells);
     if (!self->states || !self->failures || !self->cells)
         return OUT_OF_MEMORY(error);

@@ -11,7 +11,7 @@
 static kws_status add_file(file_list *self, const char *path, int name_at, const struct stat *facts, int failure,
                            kws_error *error) {
     listed_file file = {.name_at = name_at, .failure = failure, .size = -1};
-    if (!failure && S_ISREG(facts->st_mode)) {
+    if (!failure && facts && S_ISREG(facts->st_mode)) {
         file.size = facts->st_size;
         file.device = facts->st_dev;
         file.inode = facts->st_ino;

@@ -97,7 +97,7 @@ kws_status __wrap_gpu_reserve(gpu_buffer *self, size_t size, kws_error *error) {
     __wrap_gpu_release(self);
     TRY(maybe_fail(error));
     long wanted = self->pinned ? 0 : (long)size;
-    if ((simulator.bytes_in_use += wanted) > simulator.card_bytes && wanted) {
+    if (atomic_fetch_add(&simulator.bytes_in_use, wanted) + wanted > simulator.card_bytes && wanted) {
         simulator.bytes_in_use -= wanted;
         return FAIL(error, KWS_ERROR_DEVICE_MEMORY, "the GPU is out of memory");
     }

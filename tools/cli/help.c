@@ -55,7 +55,7 @@ void print_help(command_id command) {
         const option_text *option = &option_table[i];
         if (option->kind == OPTION_HEADING)
             heading = option->help;
-        if (!option_applies(option, command))
+        if (option->kind == OPTION_HEADING || !option_applies(option, command))
             continue;
         if (heading)
             printf("\n%s:\n", heading);
