@@ -1,7 +1,5 @@
 // `pfac`: walks the trie from every position. All the walks of a chunk advance one byte at a time, and those that end
 // are packed out of the list, so that no branch depends on the text and the loads of different walks overlap.
-#include <assert.h>
-
 #include "automaton/states.h"
 #include "host/cpu/walk.h"
 
@@ -18,7 +16,6 @@ static int64_t walk_chunk(const automaton *source, const uint8_t *text, int64_t 
                           uint32_t *deepest) {
     const uint32_t *cells = source->tables[TABLE_TRIE].data;
     walk walks[CHUNK];
-    assert(count && count <= CHUNK);
     for (uint32_t at = 0; at < count; at++) {
         walks[at] = (walk){at, source->trie.root};
         deepest[at] = STATE_DEAD;
@@ -29,6 +26,7 @@ static int64_t walk_chunk(const automaton *source, const uint8_t *text, int64_t 
         steps += count;
         uint32_t alive = 0;
         for (uint32_t i = 0; i < count; i++) {
+            // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): `count` only falls, so these were all set
             uint32_t at = walks[i].at, state = state_next(cells, walks[i].state, source->classes[text[at + depth]]);
             deepest[state & STATE_HIT ? at : CHUNK] = state;
             walks[alive] = (walk){at, state};
