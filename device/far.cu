@@ -24,6 +24,17 @@ DEVICE void thread_each_link(const far_scan &far, Work work) {
     });
 }
 
+// A thread takes RUN positions in a row.
+template <uint32_t RUN, class Work>
+DEVICE void thread_each_position(const far_scan &far, Work work) {
+    block_each_zone(far, [&](int64_t zone) {
+        for (uint32_t first = threadIdx.x * RUN, size = far_zone_size(&far, zone); first < size;
+             first += FAR_THREADS * RUN)
+            for (uint32_t at = first; at < MIN(first + RUN, size); at++)
+                work(zone * FAR_ZONE + at);
+    });
+}
+
 template <class Work>
 DEVICE void thread_each_zone(const far_scan &far, Work work) {
     for (int64_t zone = (int64_t)threadIdx.x * gridDim.x + blockIdx.x; zone < far.zones; zone += thread_count())
@@ -41,25 +52,24 @@ DEVICE void join_links(const far_scan &far, volatile uint32_t *joining) {
 }
 
 DEVICE void measure_matches(const regex_job &job, const far_scan &far) {
-    block_each_zone(far, [&](int64_t zone) {
-        for (uint32_t at = threadIdx.x; at < far_zone_size(&far, zone); at += FAR_THREADS) {
-            int64_t position = zone * FAR_ZONE + at;
-            far_row row = far_row_at(&far, position);
-            uint32_t length = row.view.length && !job.is_settled(row.number) ? far_length(&far, &row, position) : 0;
-            if (!job.bits)
-                far.exits[position] = length;
-            else if (length)
-                job.select(row.number);
-        }
+    thread_each_position<1>(far, [&](int64_t position) {
+        far_row row = far_row_at(&far, position);
+        uint32_t length = row.view.length && !job.is_settled(row.number) ? far_length(&far, &row, position) : 0;
+        if (!job.bits)
+            far.exits[position] = length;
+        else if (length)
+            job.select(row.number);
     });
 }
 
 DEVICE void pick_matches(const regex_job &job, const far_scan &far) {
     thread_each_zone(far, [&](int64_t zone) { far_find_exits(&far, zone); });
     thread_each_zone(far, [&](int64_t zone) { far_carry(&far, zone); });
-    thread_each_zone(far, [&](int64_t zone) {
-        int64_t position = far.entries[zone];
-        for (uint32_t length, spare = 0; (length = far_pick(&far, zone, &position)); position += length)
+    thread_each_position<1>(far, [&](int64_t position) { far_restore_length(&far, position); });
+    thread_each_zone(far, [&](int64_t zone) { far_pick(&far, zone); });
+    uint32_t spare = 0;
+    thread_each_position<32>(far, [&](int64_t position) { // 32 positions share a list, for which threads would contend
+        if (uint32_t length = far_picked(&far, position))
             job.list(far.tables.expressions[far.id].keyword, position, length, &spare);
     });
 }

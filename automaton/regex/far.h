@@ -7,7 +7,7 @@
 // 3. The longest match at any start is now a walk to the next block, and one link.
 // 4. Matches must not overlap. Each position learns where picking from it would leave its zone,
 // 5. which carries the true entry from zone to zone,
-// 6. from where each zone picks its own.
+// 6. from where each zone picks its own. That walk is serial, so lengths are found before it and listed after it.
 #pragma once
 
 #include "automaton/regex/search.h"
@@ -21,6 +21,7 @@ enum {
 
 #define NO_LINK UINT32_MAX
 #define FAR_STARTS 0x80000000U // in an exit: a match starts here
+#define FAR_PICKED 0x80000000U // in a length: the match is an event
 
 typedef struct far_scan {
     regex_tables tables;
@@ -30,7 +31,7 @@ typedef struct far_scan {
     int64_t *zone_rows; // by zone, and one more: the first row that ends after its start
     int64_t *entries;   // by zone: where picking resumes
     uint64_t *links;    // by block from the second on, and state: the next link << 32 | the last end in the row, or 0
-    uint32_t *exits;    // by position: its match's length, and later where picking leaves the zone, from its start
+    uint32_t *exits;    // by position: its match's length; in phases 4 and 5, where picking leaves the zone, from its start
     uint32_t id, block_shift;
 } far_scan;
 
@@ -177,14 +178,26 @@ SHARED void far_carry(const far_scan *self, int64_t zone) {
     }
 }
 
-// Moves `*position` to the zone's next match from there on, and gives its length, or 0 if there is none.
-SHARED uint32_t far_pick(const far_scan *self, int64_t zone, int64_t *position) {
+SHARED void far_restore_length(const far_scan *self, int64_t position) {
+    uint32_t length = 0;
+    if (self->exits[position] & FAR_STARTS) {
+        far_row row = far_row_at(self, position);
+        length = far_length(self, &row, position);
+    }
+    self->exits[position] = length;
+}
+
+SHARED void far_pick(const far_scan *self, int64_t zone) {
     int64_t end = zone * FAR_ZONE + far_zone_size(self, zone);
-    *position = MAX(*position, zone * FAR_ZONE);
-    while (*position < end && !(self->exits[*position] & FAR_STARTS))
-        ++*position;
-    if (*position >= end)
-        return 0;
-    far_row row = far_row_at(self, *position);
-    return far_length(self, &row, *position);
+    for (int64_t position = MAX(self->entries[zone], zone * FAR_ZONE); position < end;) {
+        uint32_t length = self->exits[position];
+        if (length)
+            self->exits[position] = length | FAR_PICKED;
+        position += MAX(length, 1);
+    }
+}
+
+// The length of the match that was picked at a position, or 0.
+SHARED uint32_t far_picked(const far_scan *self, int64_t position) {
+    return self->exits[position] & FAR_PICKED ? self->exits[position] & ~FAR_PICKED : 0;
 }

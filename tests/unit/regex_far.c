@@ -27,17 +27,23 @@ static void run_phases(const far_scan *far) {
         far_find_exits(far, zone);
     for (int64_t zone = 0; zone < far->zones; zone++)
         far_carry(far, zone);
+    for (int64_t position = 0; position < far->rows.size; position++)
+        far_restore_length(far, position);
+    for (int64_t zone = 0; zone < far->zones; zone++)
+        far_pick(far, zone);
 }
 
 static void check_picks(const far_scan *far, const problem *source) {
     const test_event *wanted = source->events.data;
     int64_t count = 0, total = ITEM_COUNT(&source->events, test_event);
-    for (int64_t zone = 0; zone < far->zones; zone++) {
-        int64_t position = far->entries[zone];
-        for (uint32_t length; (length = far_pick(far, zone, &position)); position += length, count++)
-            if (count == total || position != row_start(&far->rows, wanted[count].row) + wanted[count].start ||
-                (int32_t)length != wanted[count].end - wanted[count].start)
-                FAIL_TEST("%s: match %ld is %u bytes at %ld", source->name, (long)count, length, (long)position);
+    for (int64_t position = 0; position < far->rows.size; position++) {
+        uint32_t length = far_picked(far, position);
+        if (!length)
+            continue;
+        if (count == total || position != row_start(&far->rows, wanted[count].row) + wanted[count].start ||
+            (int32_t)length != wanted[count].end - wanted[count].start)
+            FAIL_TEST("%s: match %ld is %u bytes at %ld", source->name, (long)count, length, (long)position);
+        count++;
     }
     cr_assert_eq(count, total, "%s", source->name);
 }
