@@ -88,7 +88,7 @@ kws_status gpu_automaton_upload(gpu_automaton *self, const automaton *source, kw
 
 void carve_engine_run(carver &memory, uint32_t processors, engine_run *run) {
     carve_hit_lists(memory, run->spans, &run->hits);
-    memory.take(&run->staging, (int64_t)MIN(run->spans.count, processors * ENGINE_WARPS) * CHUNK_BYTES);
+    memory.take(&run->staging, (int64_t)MIN(run->spans.count, processors * ENGINE_WARPS) * staged_words(run->spans));
     memory.take(&run->sampled, processors);
 }
 

@@ -23,6 +23,11 @@ struct work_counters {
     counter tiles, transitions, halo_bytes, candidates, accepted, overflowed_rows;
 };
 
+// The size of a warp's staging. The tiles past a short span own no hits, so they share one tile's room.
+SHARED uint32_t staged_words(const span_set &spans) {
+    return MIN(spans.span_bytes + TILE_BYTES, CHUNK_BYTES);
+}
+
 // One run of an engine. The caller sets `hits.pending`, and empties the ranges of spans that have nothing pending.
 struct engine_run {
     span_set spans;
@@ -53,7 +58,9 @@ static kws_status launch_engine(void (*kernel)(Parameters...), const gpu_automat
     if (shared_bytes > 16 << 10) // always to the same size, as other threads launch this kernel too
         TRY(gpu_check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, self->shared_budget),
                       "reserve shared memory", error));
-    launch_shape shape = {MIN(run.spans.count, self->processors), ENGINE_THREADS, shared_bytes, stream};
+    // Each block copies the tables, so the short spans of one chunk share one.
+    int64_t chunks = divide_up((int64_t)run.spans.count * MIN(run.spans.span_bytes, CHUNK_BYTES), CHUNK_BYTES);
+    launch_shape shape = {MIN(chunks, self->processors), ENGINE_THREADS, shared_bytes, stream};
     return launch(kernel, shape, error, run, arguments...);
 }
 

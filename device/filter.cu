@@ -71,7 +71,7 @@ __global__ void __launch_bounds__(ENGINE_THREADS, 1)
     filter_kernel(const __grid_constant__ engine_run run, const __grid_constant__ filter_setup setup) {
     if (setup.sampled && sampled_cost(run) > setup.tolerance)
         return;
-    uint32_t budget = FLOOD_FACTOR * setup.tolerance * (run.spans.span_bytes / STEP_BYTES);
+    uint32_t budget = FLOOD_FACTOR * setup.tolerance * divide_up(run.spans.span_bytes, STEP_BYTES);
     scan_candidates(run, load_engine(run, setup), KWS_ENGINE_FILTER, budget ? budget : NO_BUDGET);
 }
 

@@ -9,6 +9,7 @@
 // Only the part that holds hits is ever touched.
 constexpr int64_t LARGEST_SLICE = (int64_t)3 << 29;
 constexpr int SPANS_A_WARP = 3; // at least, before spans grow: fewer would leave the last ones running alone
+constexpr int SHORT_SPANS = 4;  // for each multiprocessor, at most: the engines spend a whole step on each
 
 static kws_status start_scanner(gpu_scanner *self, kws_error *error) {
     self->report.pinned = true;
@@ -53,9 +54,15 @@ void gpu_scanner_free(gpu_scanner *self) {
 
 // Long spans fill the sinks' lanes and the filter's queue. Short ones spread a small text over the chip.
 static uint32_t choose_span_bytes(const gpu_scanner *self, int64_t size) {
-    int64_t spans = (int64_t)self->tables->exact.processors * ENGINE_WARPS * SPANS_A_WARP;
-    uint32_t span_bytes = CHUNK_BYTES;
-    while (span_bytes < LARGEST_SPAN && 2 * span_bytes * spans <= MIN(size, self->slice_bytes))
+    int64_t processors = self->tables->exact.processors;
+    // `ac` and the stages for options work on whole chunks.
+    bool splits_chunks = size <= self->slice_bytes && self->tables->exact.engine != KWS_ENGINE_AC &&
+                         matcher_is_plain(&self->tables->own, KWS_OFFSETS_CHARS);
+    uint32_t span_bytes = splits_chunks ? TILE_BYTES : CHUNK_BYTES;
+    while (span_bytes < CHUNK_BYTES && span_bytes * processors * SHORT_SPANS < size)
+        span_bytes *= 2;
+    while (span_bytes < LARGEST_SPAN &&
+           2 * span_bytes * processors * ENGINE_WARPS * SPANS_A_WARP <= MIN(size, self->slice_bytes))
         span_bytes *= 2;
     return span_bytes;
 }

@@ -126,7 +126,7 @@ DEVICE void list_hits(const engine_run &run, const uint32_t *cells, uint32_t spa
             copy_hits<HITS_A_LANE>(run, cells, staged, chunk, slot, first, total, marks, through - own, through);
         __syncwarp();
         // The staged states of dense text are too many to stay in cache, and are not worth writing back.
-        for (uint32_t line = lane_id() * 32; line < CHUNK_BYTES; line += WARP * 32)
+        for (uint32_t line = lane_id() * 32; line < staged_words(run.spans); line += WARP * 32)
             asm volatile("discard.global.L2 [%0], 128;" ::"l"(staged + line) : "memory");
     }
     __syncwarp();
@@ -142,7 +142,8 @@ struct chunk_walk {
 
     // Lists the hits of the chunk at `chunk` that start before `length`.
     DEVICE void take(uint32_t span, int32_t chunk, int32_t length, hit_range *range) {
-        uint32_t *staged = run.staging + (size_t)first_span() * CHUNK_BYTES;
+        uint32_t *staged = run.staging + (size_t)first_span() * staged_words(run.spans);
+        uint32_t *own = staged + MIN(lane_id() * TILE_BYTES, run.spans.span_bytes);
         int32_t offset = chunk + lane_id() * TILE_BYTES, left = length - offset;
         int64_t tile = run.spans.start(span) + offset;
         uint32_t warm = carried == STATE_DEAD ? walker.longest_halo : MIN(halo, walker.longest_halo), walks = 0;
@@ -153,10 +154,10 @@ struct chunk_walk {
             state = carried;
         walked_tile last;
         for (bool again = true; again; walks++) {
-            last = walk_tile(walker, run.spans, tile, state, staged + lane_id() * TILE_BYTES);
+            last = walk_tile(walker, run.spans, tile, state, own);
             if constexpr (Walker::FOLDS)
                 if (last.state == STATE_DEAD)
-                    last = walker.walk_again(tile, state, staged + lane_id() * TILE_BYTES);
+                    last = walker.walk_again(tile, state, own);
             uint32_t proven = __shfl_down_sync(ALL_LANES, last.state, 1);
             bool wrong = lane_id() < WARP - 1 && proven != state;
             state = wrong ? proven : state;
