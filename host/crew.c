@@ -78,8 +78,7 @@ static int64_t even_batch_bytes(const crew_run *run, bool on_gpu) {
     if (!on_gpu)
         return MIN(MAX(share / 2, FEWEST_CPU_BYTES), MOST_CPU_BYTES);
     int64_t fewest = MAX(MIN(run->bytes / run->threads, MOST_GPU_BYTES / 2), FEWEST_GPU_BYTES);
-    int64_t fitting = MAX(device_plan_gpu_batch(run->crew->setup.plan), FEWEST_CPU_BYTES);
-    return MIN(MIN(MAX(share, fewest), MOST_GPU_BYTES), fitting);
+    return MIN(MAX(share, fewest), MOST_GPU_BYTES);
 }
 
 // Where events are dense, batches shrink to fit the queue.

@@ -95,11 +95,12 @@ static kws_status try_gpu(lane *self, const scan_job *job, batch rest, const gpu
     kws_error own; // the caller's is filled only on failure
     // Threads that took more than their share of the card's memory would leave the others none.
     int64_t share = MAX(device_plan_gpu_batch(self->setup->plan), 1 << 16);
-    for (batch part = rest.bytes > share ? cut_batch(job, rest, share) : rest; rest.first < rest.end;) {
+    while (rest.first < rest.end) {
+        batch part = cut_batch(job, rest, share);
         relay part_events = {.lane = self, .outlet = events->outlet, .error = &own};
         kws_status status = tables ? scan_on_gpu(self, job, part, tables, &part_events, &own) : KWS_ERROR_NO_DEVICE;
         if (status == KWS_ERROR_DEVICE_MEMORY && !part_events.passed && part.end - part.first > 1) {
-            part = cut_batch(job, (batch){.first = part.first, .end = (part.first + part.end) / 2}, INT32_MAX);
+            share = MIN(share, part.bytes + 4 * (part.end - part.first)) / 2;
             continue;
         }
         if (device_plan_fall_back(self->setup->plan, status)) {
@@ -110,8 +111,6 @@ static kws_status try_gpu(lane *self, const scan_job *job, batch rest, const gpu
             return FAIL(error, status, "%s", own.message);
         events->passed += part_events.passed;
         rest.first = part.end;
-        if (rest.first < rest.end)
-            part = cut_batch(job, rest, MAX(part.bytes, 1 << 12));
     }
     return KWS_OK;
 }
