@@ -97,7 +97,7 @@ def column_of(inputs: Inputs) -> Any:
 
 
 def through_python(bench: Bench, case: Case, device: str) -> Timing:
-    from python_forms import JOBS
+    from python_jobs import JOBS
 
     import kwscan
 

@@ -11,11 +11,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 from commands import amount
+from python_jobs import JOBS
 from python_timing import measure, read_lines
 
 import kwscan
@@ -33,27 +33,6 @@ FORMS: dict[str, Callable[[pa.Array], Any]] = {
     "pandas": lambda column: column.to_pandas(),
     "pandas-object": lambda column: pd.Series(column.to_pylist(), dtype=object),
     "list": lambda column: column.to_pylist(),
-}
-
-
-def total(values: Any) -> int:
-    return int(np.asarray(values).sum())
-
-
-def text_bytes(values: Any) -> int:
-    return int(pl.Series(pa.array(values)).str.len_bytes().sum())
-
-
-# Each call, and a number that sums up its answer.
-JOBS: dict[str, tuple[Callable[[kwscan.Dictionary, Any], Any], Callable[[Any], int]]] = {
-    "contains": (lambda terms, rows: terms.contains(rows), total),
-    "find": (lambda terms, rows: terms.find(rows), len),
-    "bounded": (lambda terms, rows: terms.find(rows, capacity=4), lambda events: total(events.count)),
-    "count": (lambda terms, rows: terms.count(rows), int),
-    "by-row": (lambda terms, rows: terms.count(rows, by="row"), total),
-    "by-keyword": (lambda terms, rows: terms.count(rows, by="keyword"), total),
-    "by-label": (lambda terms, rows: terms.count(rows, by="label"), lambda counts: sum(counts.values())),
-    "redact": (lambda terms, rows: terms.redact(rows), text_bytes),
 }
 
 
