@@ -19,11 +19,19 @@ static size_t ascii_length(const uint8_t *bytes, size_t length) {
     return at;
 }
 
+size_t valid_utf8_length(const uint8_t *bytes, size_t length) {
+    size_t at = 0;
+    while ((at += ascii_length(bytes + at, length - at)) < length) {
+        uint32_t code, size = utf8_decode(bytes + at, bytes + length, &code);
+        if (code >= UTF8_INVALID)
+            break;
+        at += size;
+    }
+    return at;
+}
+
 bool is_valid_utf8(const uint8_t *bytes, size_t length) {
-    uint32_t code = 0;
-    for (size_t at = ascii_length(bytes, length); at < length && code < UTF8_INVALID;)
-        at += utf8_decode(bytes + at, bytes + length, &code);
-    return code < UTF8_INVALID;
+    return valid_utf8_length(bytes, length) == length;
 }
 
 // Whether a match could overlap the next, which an expression's never do. Case is ignored, to be safe.

@@ -15,6 +15,8 @@ kws_status choose_entry(const matcher_shape *shape, const uint8_t *text, keyword
 // Whether a keyword is empty once it is folded, and so never matches.
 bool folds_to_nothing(const char *keyword, size_t length, uint32_t options);
 
+// How many bytes come before the first invalid one.
+size_t valid_utf8_length(const uint8_t *bytes, size_t length);
 bool is_valid_utf8(const uint8_t *bytes, size_t length);
 
 // The options that a phrase is compiled with. An expression that is just a word has the same events as a keyword.

@@ -5,6 +5,7 @@
 #include <strings.h>
 #include <utf8proc.h>
 
+#include "automaton/forms.h"
 #include "automaton/utf8.h"
 
 text_span span_of(const char *string) {
@@ -126,19 +127,7 @@ bool is_wide(text_span text) {
 }
 
 int64_t valid_prefix(text_span text) {
-    int64_t at = 0;
-    while (at < text.size) {
-        uint64_t word;
-        if (at + 8 <= text.size && (memcpy(&word, text.bytes + at, 8), !(word & 0x8080808080808080))) {
-            at += 8;
-            continue;
-        }
-        uint32_t code, length = first_character(span_from(text, at), &code);
-        if (code >= UTF8_INVALID)
-            break;
-        at += length;
-    }
-    return at;
+    return (int64_t)valid_utf8_length((const uint8_t *)text.bytes, (size_t)text.size);
 }
 
 void name_list_add(name_list *self, text_span name) {

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/cli/amount.h"
+
 typedef struct field {
     const char *key;
     size_t at;
@@ -34,14 +36,8 @@ static const field fields[] = {
 };
 
 kws_status parse_amount(const char *text, int64_t *amount, kws_error *error) {
-    static const char units[] = "KMG";
-    char *end;
-    *amount = strtoll(text, &end, 10);
-    const char *unit = *end ? strchr(units, *end) : NULL;
-    int shift = unit ? 10 * (unit - units + 1) : 0;
-    if (end == text || end[unit != NULL] || *amount < 0 || *amount > (int64_t)1 << (40 - shift))
+    if (!read_number(text, true, amount) || *amount > (int64_t)1 << 40)
         return FAIL(error, KWS_ERROR_ARGUMENT, "'%s' is not an amount, such as 100, 64K or 1G", text);
-    *amount <<= shift;
     return KWS_OK;
 }
 
