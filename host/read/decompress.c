@@ -59,14 +59,28 @@ static void advance(flow *bytes, size_t taken, size_t given) {
     bytes->room -= given;
 }
 
+// A sound frame may ask for what we don't offer, and its owner should not be told that it is damaged.
+static kws_status zstd_failure(size_t result, kws_error *error) {
+    switch (ZSTD_getErrorCode(result)) {
+    case ZSTD_error_memory_allocation:
+        return OUT_OF_MEMORY(error);
+    case ZSTD_error_frameParameter_windowTooLarge:
+        return FAIL(error, KWS_ERROR_LIMIT, "the zstd data has a window over the limit of 2 GiB");
+    case ZSTD_error_dictionary_wrong:
+        return FAIL(error, KWS_ERROR_FORMAT, "the zstd data needs a dictionary: pipe it through `zstd -dc -D FILE`");
+    case ZSTD_error_prefix_unknown:
+        return FAIL(error, KWS_ERROR_FORMAT, "the zstd data is followed by something that is not zstd");
+    default:
+        return FAIL(error, KWS_ERROR_FORMAT, "the zstd data is damaged (%s)", ZSTD_getErrorName(result));
+    }
+}
+
 static kws_status decompress_zstd(decompressor *self, flow *bytes, kws_error *error) {
     ZSTD_inBuffer in = {bytes->from, bytes->available, 0};
     ZSTD_outBuffer out = {bytes->to, bytes->room, 0};
     size_t result = ZSTD_decompressStream(self->zstd, &out, &in);
-    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
-        return OUT_OF_MEMORY(error);
     if (ZSTD_isError(result))
-        return FAIL(error, KWS_ERROR_FORMAT, "the zstd data is damaged (%s)", ZSTD_getErrorName(result));
+        return zstd_failure(result, error);
     if (in.pos || out.pos)
         self->part = result ? IN_DATA : BETWEEN_MEMBERS;
     advance(bytes, in.pos, out.pos);

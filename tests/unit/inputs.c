@@ -229,6 +229,22 @@ Test(inputs, gzip_headers_are_checked) {
     }
 }
 
+// A frame with the given header and one raw block.
+#define ZSTD_FRAME(header) "\50\265\57\375" header "\51\0\0word\n"
+#define SKIPPABLE_FRAME "\137\52\115\30\2\0\0\0xy"
+
+Test(inputs, zstd_headers_are_checked) {
+    for (int64_t drip = 0; drip < 2; drip++) {
+        reading how = {"a.zst", .batch_size = 64, .drip = drip};
+        expect(&how, BYTES(SKIPPABLE_FRAME ZSTD_FRAME("\0\0") SKIPPABLE_FRAME), "1: =[word]\n");
+        expect(&how, BYTES(ZSTD_FRAME("\0\251")), "error: a.zst: the zstd data has a window over the limit of 2 GiB\n");
+        expect(&how, BYTES(ZSTD_FRAME("\1\0\7")), "error: a.zst: the zstd data needs a dictionary*\n");
+        expect(&how, BYTES(ZSTD_FRAME("\10\0")), "error: a.zst: the zstd data is damaged*\n");
+        expect(&how, BYTES(ZSTD_FRAME("\0\0") "more text"),
+               "1: =[word]\nerror: line 2: the zstd data is followed by something*\n");
+    }
+}
+
 Test(inputs, a_slow_pipe_is_answered_line_by_line, .timeout = 60) {
     int ends[2];
     cr_assert(pipe(ends) == 0 && dup2(ends[0], STDIN_FILENO) >= 0 && write(ends[1], "a\nb", 3) == 3);
