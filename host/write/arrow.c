@@ -77,11 +77,17 @@ static void add_part(batch_body *body, const void *bytes, int64_t size) {
     shape->body_length += round_up(size, 8);
 }
 
+// Turns the bits of nulls into those of valid values. The bits past the last row stay clear.
+static void invert_bits(uint8_t *bits, int64_t count) {
+    for (int64_t done = 0; done < count; done += 8)
+        bits[done / 8] ^= 0xff >> (8 - MIN(count - done, 8));
+}
+
 static void add_column(batch_body *body, column_data *column, column_type type) {
     int64_t rows = body->shape.rows, bitmap = divide_up(rows, 8);
     body->shape.nodes[body->shape.node_count++] = (arrow_node){rows, column->null_count};
-    for (int64_t i = 0; column->null_count && i < bitmap; i++)
-        column->bits[i] = ~column->bits[i];
+    if (column->null_count)
+        invert_bits(column->bits, rows);
     add_part(body, column->bits, column->null_count ? bitmap : 0);
     if (type == COLUMN_BOOL)
         add_part(body, column->bits, bitmap);

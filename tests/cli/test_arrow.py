@@ -55,6 +55,12 @@ def test_bytes_that_are_not_utf8():
     assert read("events.arrow").to_pydict() == {"match": [b"f\xe9"] * 2, "key": ["\\xc3", "\\xa9"]}
 
 
+def test_bits_past_the_last_row_are_clear():
+    save("a.jsonl", '{"id": 1, "text": "a"}\n{"text": "a"}\n' * 5)
+    run("find", "-e", "a", "a.jsonl", "--key", "id", "--out", "events.arrow")
+    assert read("events.arrow")["key"].chunk(0).buffers()[0].to_pybytes() == bytes([0b01010101, 0b01])
+
+
 @pytest.mark.parametrize("by", ["keyword", "label", "row", "file"])
 def test_counts(by):
     words = ["count", *ALL_KEYWORDS, Dataset("csv").name, "--by", by]
