@@ -44,15 +44,15 @@ static bool is_one_of(char byte, const char *set) {
 }
 
 // A spreadsheet takes a cell for a formula by its first sign, and in many countries splits cells at semicolons.
-static char *put_csv_text(char *to, cell text) {
-    bool quoted = false;
+static char *put_csv_text(char *to, cell text, bool is_alone) {
+    int64_t first = 0;
+    while (first < text.value && is_one_of(text.bytes[first], " \t\r\n"))
+        first++;
+    bool quoted = is_alone && first == text.value; // readers drop a blank line
     for (int64_t i = 0; i < text.value; i++) {
         char byte = text.bytes[i];
         quoted |= byte == ',' || byte == ';' || byte == '"' || byte == '\t' || byte == '\n';
     }
-    int64_t first = 0;
-    while (first < text.value && is_one_of(text.bytes[first], " \t\r\n"))
-        first++;
     if (quoted)
         *to++ = '"';
     if (first < text.value && is_one_of(text.bytes[first], "=+-@"))
@@ -63,17 +63,18 @@ static char *put_csv_text(char *to, cell text) {
     return to;
 }
 
-static char *put_value(char *to, cell value, column_type type, table_format format) {
+static char *put_value(char *to, cell value, column_type type, const table_layout *layout) {
+    table_format format = layout->format;
     if (type == COLUMN_BOOL)
         return value.value ? put_text(to, "true", 4) : put_text(to, "false", 5);
     if (!holds_text(type))
         return put_integer(to, value.value);
+    if (format == TABLE_AS_CSV)
+        return put_csv_text(to, value.bytes ? value : (cell){"", 0}, layout->count == 1);
     if (!value.bytes)
         return format == TABLE_AS_JSONL ? put_text(to, "null", 4) : to;
     if (format == TABLE_AS_TSV)
         return put_escaped(to, value.bytes, value.value, STYLE_TSV);
-    if (format == TABLE_AS_CSV)
-        return put_csv_text(to, value);
     *to++ = '"';
     to = put_escaped(to, value.bytes, value.value, STYLE_JSON);
     *to++ = '"';
@@ -101,7 +102,7 @@ kws_status append_cells(buffer *to, const table_layout *layout, int first, int l
         if (to->size + room > to->capacity)
             TRY(buffer_reserve(to, to->size + room, error));
         char *end = put_before_cell(buffer_end(to), layout, i);
-        end = put_value(end, cells[i], layout->columns[i].type, layout->format);
+        end = put_value(end, cells[i], layout->columns[i].type, layout);
         buffer_end_at(to, put_after_cell(end, layout, i));
     }
     return KWS_OK;

@@ -134,6 +134,13 @@ def test_csv_cells_never_start_a_formula():
     assert '"a;=3"' in text
 
 
+def test_a_csv_record_is_never_a_blank_line():
+    words = ["find", "-e", " ", "--to", "csv", "--select"]
+    assert output(*words, "column", stdin="a b") == 'column\n""\n'
+    assert output(*words, "match", stdin="a b") == 'match\n" "\n'
+    assert output(*words, "column,match", stdin="a b") == "column,match\n, \n"
+
+
 def test_select_errors():
     assert "no column 'nope'; there are file,line" in refusal("find", "-e", "a", "--select", "row,nope")
     assert "twice" in refusal("find", "-e", "a", "--select", "row,row")
