@@ -61,6 +61,14 @@ def test_tabs_that_cannot_be_quoted():
     assert output("redact", "-e", "x", save("a.tsv", "a\tb\nx\t1\n"), "--with", "1\t2") == "a\tb\n1 2\t1\n"
 
 
+@pytest.mark.parametrize("replacement", ["", " "])
+def test_a_record_never_becomes_a_blank_line(replacement):
+    save("a.csv", "name\nann\n ann\nbob ann\n")
+    assert output("redact", "-e", "ann", "a.csv", "--with", replacement) == (
+        'name\n"_"\n" _"\nbob _\n'.replace("_", replacement)
+    )
+
+
 def test_a_title_is_redacted():
     save("a.csv", "Notes on ann\n\nid,text\n1,ann\n2,bob\n")
     assert output("redact", "-e", "ann", "a.csv", "--with", "_") == "Notes on _\n\nid,text\n1,_\n2,bob\n"

@@ -1,6 +1,7 @@
 // kwscan redact.
 #include "host/redact.h"
 
+#include "automaton/csv.h"
 #include "automaton/rows.h"
 #include "host/write/text.h"
 #include "tools/cli/place.h"
@@ -75,20 +76,30 @@ static bool may_need_quotes(const redactor *self) {
     return kind == FIELD_NUMBER || (facts->format == INPUT_CSV && facts->quoted && kind == FIELD_PLAIN);
 }
 
+static bool holds_csv_syntax(const char *text, size_t size, const input_facts *facts) {
+    bool found = false;
+    for (size_t i = 0; i < size; i++)
+        found |= text[i] == '"' || ends_field(text[i], facts);
+    return found;
+}
+
+static bool is_blank(const void *text, int64_t size) {
+    return csv_is_blank(text, 0, (int32_t)size);
+}
+
 // Whether the runs from `first` up to `last` turn a field with no quotes into one that needs them.
 static kws_status needs_quotes(redactor *self, const field_view *view, int64_t first, int64_t last, bool *needed,
                                kws_error *error) {
-    const input_facts *facts = self->chunk->source->facts;
+    const buffer *text = &self->replacement;
     *needed = view->source.kind == FIELD_NUMBER;
     if (!may_need_quotes(self))
         return KWS_OK;
     for (int64_t run = first; run < last && !*needed; run++) {
         TRY(make_replacement(self, run, error));
-        const char *text = self->replacement.data;
         // With its start gone, a field might begin with a quote, or leave a blank line.
-        *needed = !self->replacement.size && self->runs.events.start[run] == 0;
-        for (size_t i = 0; i < self->replacement.size; i++)
-            *needed |= text[i] == '"' || ends_field(text[i], facts);
+        bool loses_start = run == first && is_blank(text->data, text->size) &&
+                           is_blank(view->text.bytes, self->runs.events.start[run]);
+        *needed = loses_start || holds_csv_syntax(text->data, text->size, self->chunk->source->facts);
     }
     return KWS_OK;
 }
