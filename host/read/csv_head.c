@@ -182,40 +182,53 @@ static kws_status sample_head(input *self, buffer *marks, csv_sample *sample, kw
     }
 }
 
-typedef struct header_reading {
-    input *self;
+typedef struct head_reading {
+    kept_fields *kept;
     const marked_text *text;
     kws_status status;
-} header_reading;
+} head_reading;
 
-static void keep_header_field(void *context, field value, uint32_t role, int32_t column) {
+static void keep_field(void *context, field value, uint32_t role, int32_t column) {
     (void)role, (void)column;
-    header_reading *reading = context;
-    input *self = reading->self;
-    int32_t end = (int32_t)self->header_text.size + value.size;
-    if (append_unescaped(reading->text, value, &self->header_text, NULL) ||
-        buffer_append(&self->header_offsets, &end, sizeof end, NULL))
+    head_reading *reading = context;
+    kept_fields *kept = reading->kept;
+    int32_t end = (int32_t)kept->text.size + value.size;
+    if (append_unescaped(reading->text, value, &kept->text, NULL) ||
+        buffer_append(&kept->offsets, &end, sizeof end, NULL) ||
+        buffer_append(&kept->sources, &value, sizeof value, NULL))
         reading->status = KWS_ERROR_MEMORY;
+}
+
+static void keep_filled_field(void *context, field value, uint32_t role, int32_t column) {
+    if (!csv_is_blank(((head_reading *)context)->text->bytes, value.start, value.end))
+        keep_field(context, value, role, column);
+}
+
+// Walks on up to `end`, and makes rows of the fields that `keep` keeps.
+static kws_status keep_rows(const record_format *format, record_walk *walk, int32_t end, field_taker keep,
+                            kept_fields *kept, kws_rows *rows, kws_error *error) {
+    TRY(buffer_append(&kept->offsets, &(int32_t){0}, sizeof(int32_t), error));
+    head_reading reading = {kept, &walk->text, KWS_OK};
+    while (walk->at < end)
+        (void)csv_walk(format, walk, keep, &reading);
+    *rows = (kws_rows){.bytes = kept->text.data,
+                       .size = (int64_t)kept->text.size,
+                       .count = (int64_t)(kept->sources.size / sizeof(field)),
+                       .offsets = kept->offsets.data,
+                       .offset_bits = 32};
+    return reading.status ? OUT_OF_MEMORY(error) : KWS_OK;
 }
 
 static kws_status keep_header(input *self, const csv_sample *sample, kws_error *error) {
     const sampled_record *header = &sample->records[sample->header];
-    int32_t zero = 0;
-    TRY(buffer_append(&self->header_offsets, &zero, sizeof zero, error));
-    header_reading reading = {self, &sample->text, KWS_OK};
-    record_walk walk = {.text = sample->text, .at = header->start, .newlines = header->line};
-    (void)csv_walk(&sample->format, &walk, keep_header_field, &reading);
-    if (reading.status)
-        return OUT_OF_MEMORY(error);
-    TRY(buffer_append(&self->sample, sample->text.bytes, (size_t)header->end, error));
     input_facts *facts = &self->facts;
+    record_walk walk = {.text = sample->text};
+    TRY(keep_rows(&sample->format, &walk, header->start, keep_filled_field, &self->title, &facts->title_rows, error));
+    TRY(keep_rows(&sample->format, &walk, header->end, keep_field, &self->header, &facts->header_rows, error));
+    TRY(buffer_append(&self->sample, sample->text.bytes, (size_t)header->end, error));
+    facts->title_sources = self->title.sources.data;
     facts->title = (text_span){self->sample.data, header->start};
     facts->header = (text_span){facts->title.bytes + header->start, header->end - header->start};
-    facts->header_rows = (kws_rows){.bytes = self->header_text.data,
-                                    .size = (int64_t)self->header_text.size,
-                                    .count = header->width,
-                                    .offsets = self->header_offsets.data,
-                                    .offset_bits = 32};
     facts->titles_doubtful = sample->doubtful;
     facts->header_lines = walk.newlines;
     facts->header_assumed = self->options.header == HEADER_AUTO;

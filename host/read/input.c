@@ -213,14 +213,21 @@ void input_stop(input *self) {
     self->stream.stopped = true;
 }
 
+static void free_kept_fields(kept_fields *self) {
+    buffer_free(&self->text);
+    buffer_free(&self->offsets);
+    buffer_free(&self->sources);
+}
+
 void input_close(input *self) {
     if (!self)
         return;
     stream_close(&self->stream);
-    buffer *owned[] = {&self->ahead.bytes, &self->roles,          &self->paths, &self->sample,
-                       &self->header_text, &self->header_offsets, &self->seen};
+    buffer *owned[] = {&self->ahead.bytes, &self->roles, &self->paths, &self->sample, &self->seen};
     for (size_t i = 0; i < COUNT_OF(owned); i++)
         buffer_free(owned[i]);
+    free_kept_fields(&self->title);
+    free_kept_fields(&self->header);
     free(self->name);
     free(self);
 }

@@ -55,6 +55,9 @@ typedef struct input_facts {
     bool header_assumed;  // neither an option nor a column's name says that the header is one
     bool titles_doubtful; // they may as well be the records of a single column
     int64_t header_lines; // the lines in `title` and `header`
+
+    kws_rows title_rows;               // the titles' fields that are not blank, decoded
+    const struct field *title_sources; // where each is in `title`
 } input_facts;
 
 #define BATCH_PADDING 64

@@ -14,6 +14,11 @@ typedef enum open_purpose {
     OPEN_RAW_LIST // which is not decompressed, and keeps any byte-order mark
 } open_purpose;
 
+typedef struct kept_fields {
+    buffer text, offsets; // decoded
+    buffer sources;       // a `field` for each
+} kept_fields;
+
 struct input {
     input_facts facts;
     input_options options;
@@ -27,8 +32,8 @@ struct input {
 
     record_format format;
     buffer roles, paths;
-    buffer sample;                      // CSV: the title and header. JSON: the first lines, to list their columns.
-    buffer header_text, header_offsets; // behind facts.header_rows
+    buffer sample;             // CSV: the title and header. JSON: the first lines, to list their columns.
+    kept_fields title, header; // behind facts.title_rows and facts.header_rows
 
     bool ranged; // claims are ranges of a file, up to `range_end`
     bool finished;

@@ -69,9 +69,23 @@ def test_a_record_never_becomes_a_blank_line(replacement):
     )
 
 
-def test_a_title_is_redacted():
-    save("a.csv", "Notes on ann\n\nid,text\n1,ann\n2,bob\n")
-    assert output("redact", "-e", "ann", "a.csv", "--with", "_") == "Notes on _\n\nid,text\n1,_\n2,bob\n"
+@pytest.mark.parametrize(
+    ("title", "expression", "replacement", "clean"),
+    [
+        ("Notes on ann\n", "ann", "_", "Notes on _\n"),
+        ("Notes on ann,\nby ann\n", "ann", "a,b", '"Notes on a,b",\n"by a,b"\n'),
+        ("ann's notes", "ann", '"', '"""\'s notes"'),
+        ('"Notes, on ann"\n', "ann.*", '"', '"Notes, on """\n'),
+        ('"On ""ann"""\n', 'On "ann"', "_", '"_"\n'),
+        ('5" disks\n', "ann", "_", '5" disks\n'),
+        ("ann\n", "ann", "", "\n"),
+    ],
+)
+def test_a_title_is_redacted_as_a_field(title, expression, replacement, clean):
+    records = "\nid,text\n1,cat\n2,bob\n"
+    assert output("redact", "-E", "-e", expression, save("a.csv", title + records), "--with", replacement) == (
+        clean + records
+    )
 
 
 def test_bad_records_do_not_leak():

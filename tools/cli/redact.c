@@ -3,6 +3,7 @@
 
 #include "automaton/csv.h"
 #include "automaton/rows.h"
+#include "host/views.h"
 #include "host/write/text.h"
 #include "tools/cli/place.h"
 #include "tools/cli/session.h"
@@ -53,21 +54,26 @@ static bool ends_field(char byte, const input_facts *facts) {
     return byte == facts->delimiter || byte == '\n' || byte == '\r';
 }
 
+// Text for the inside of a CSV field of the given kind.
+static char *put_csv_inside(char *to, field_kind kind, const char *text, size_t size, const input_facts *facts) {
+    for (size_t i = 0; i < size; i++) {
+        if (kind == FIELD_QUOTED && text[i] == '"')
+            *to++ = '"';
+        *to++ = kind == FIELD_PLAIN && ends_field(text[i], facts) ? ' ' : text[i]; // where there are no quotes to use
+    }
+    return to;
+}
+
 // Writes text for the inside of a field of the given kind.
 static kws_status emit_encoded(redactor *self, field_kind kind, const char *text, size_t size, kws_error *error) {
     const input_facts *facts = self->chunk->source->facts;
     if (!has_columns(facts))
         return emit(self, text, size, error);
     TRY(buffer_reserve(&self->encoded, size * ESCAPE_GROWTH, error));
-    char *start = self->encoded.data, *to = start;
-    if (facts->format == INPUT_JSONL)
-        return emit(self, start, put_escaped(start, text, size, STYLE_JSON) - start, error);
-    for (size_t i = 0; i < size; i++) {
-        if (kind == FIELD_QUOTED && text[i] == '"')
-            *to++ = '"';
-        *to++ = kind == FIELD_PLAIN && ends_field(text[i], facts) ? ' ' : text[i]; // where there are no quotes to use
-    }
-    return emit(self, start, to - start, error);
+    char *start = self->encoded.data;
+    char *end = facts->format == INPUT_JSONL ? put_escaped(start, text, size, STYLE_JSON)
+                                             : put_csv_inside(start, kind, text, size, facts);
+    return emit(self, start, end - start, error);
 }
 
 static bool may_need_quotes(const redactor *self) {
@@ -171,16 +177,39 @@ static kws_status scan(const session *run, record_chunk *chunk, kws_error *error
     return keep_until(self, chunk->size, error);
 }
 
-// A title above a CSV's header is no record, but it is written out, so it is redacted as one plain row.
+// Appends what takes the place of a title's field of the given kind.
+static kws_status append_title(buffer *to, field_kind kind, row_text text, const input_facts *facts, kws_error *error) {
+    bool gains_quotes = kind == FIELD_PLAIN && facts->quoted && holds_csv_syntax(text.bytes, text.length, facts);
+    TRY(buffer_reserve(to, to->size + 2 * text.length + 2, error));
+    char *end = put_text(buffer_end(to), "\"", gains_quotes);
+    end = put_csv_inside(end, gains_quotes ? FIELD_QUOTED : kind, text.bytes, text.length, facts);
+    buffer_end_at(to, put_text(end, "\"", gains_quotes));
+    return KWS_OK;
+}
+
+static bool is_same_text(row_text one, row_text other) {
+    return one.length == other.length && memcmp(one.bytes, other.bytes, one.length) == 0;
+}
+
+// A title above a CSV's header is no record, but it is written out, so it is redacted too.
 static kws_status prepare(session *run, input_source *source, kws_scanner *scanner, kws_error *error) {
-    text_span title = source->facts->title;
-    if (!title.size)
+    const input_facts *facts = source->facts;
+    if (!facts->title.size)
         return KWS_OK;
-    const int64_t offsets[] = {0, title.size};
-    kws_rows rows = {.bytes = title.bytes, .size = title.size, .count = 1, .offsets = offsets, .offset_bits = 64},
-             clean;
-    TRY(kws_redact(scanner, &rows, replacement_of(run), &clean, error));
-    return buffer_append(&source->preface, clean.bytes, clean.size, error);
+    kws_rows clean = {0};
+    if (facts->title_rows.count)
+        TRY(kws_redact(scanner, &facts->title_rows, replacement_of(run), &clean, error));
+    int64_t written = 0;
+    for (int64_t row = 0; row < clean.count; row++) {
+        row_text text = text_of_row(&clean, row);
+        if (is_same_text(text, text_of_row(&facts->title_rows, row)))
+            continue;
+        field place = facts->title_sources[row];
+        TRY(buffer_append(&source->preface, facts->title.bytes + written, place.start - written, error));
+        TRY(append_title(&source->preface, place.kind, text, facts, error));
+        written = place.end;
+    }
+    return buffer_append(&source->preface, facts->title.bytes + written, facts->title.size - written, error);
 }
 
 static kws_status begin(session *run, const input_source *source, kws_error *error) {

@@ -127,12 +127,9 @@ static kws_status holds_match(const kws_rows *rows, kws_scanner *scanner, bool *
 }
 
 static kws_status check_title(const input_facts *facts, kws_scanner *scanner, kws_error *error) {
-    const int64_t ends[] = {0, facts->title.size};
-    const kws_rows title = {
-        .bytes = facts->title.bytes, .size = ends[1], .count = 1, .offsets = ends, .offset_bits = 64};
     bool found = false;
-    if (trim(facts->title).size)
-        TRY(holds_match(&title, scanner, &found, error));
+    if (facts->title_rows.count)
+        TRY(holds_match(&facts->title_rows, scanner, &found, error));
     if (found && facts->titles_doubtful)
         return FAIL(
             error, KWS_ERROR_FORMAT,
