@@ -194,9 +194,10 @@ static kws_status fill_from_array(source *self, PyObject *capsules, kws_error *e
         schema ? PyCapsule_GetPointer(array_capsule, names_device ? "arrow_device_array" : "arrow_array") : NULL;
     if (!array)
         return KWS_ERROR_ARGUMENT;
-    if (has_null_type(schema)) {
+    const struct ArrowArray *plain = array; // which a device array begins with
+    if (has_null_type(schema) && plain->release) {
         self->is_text = true;
-        return add_null_rows(self, ((const struct ArrowArray *)array)->length, error);
+        return add_null_rows(self, plain->length, error);
     }
     kws_rows rows;
     if (names_device) {

@@ -1,6 +1,7 @@
 """Every way of giving rows gives the same results."""
 
 import itertools
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -204,6 +205,14 @@ def with_offsets(*offsets):
 def test_bad_rows_are_named(rows, kind, words):
     with pytest.raises(kind, match=words):
         kwscan.Dictionary(["a"]).find(rows)
+
+
+@pytest.mark.parametrize("array", [pa.array(["a"]), pa.nulls(1)], ids=["string", "null"])
+def test_a_released_array_is_refused(array):
+    schema, taken = array.__arrow_c_array__()
+    pa.array(SimpleNamespace(__arrow_c_array__=lambda _=None: (array.type.__arrow_c_schema__(), taken)))
+    with pytest.raises(TypeError, match="released"):
+        kwscan.Dictionary(["a"]).find(SimpleNamespace(__arrow_c_array__=lambda: (schema, taken)))
 
 
 def test_an_error_of_the_rows_own_comes_through():
