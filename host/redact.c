@@ -6,6 +6,7 @@
 #include "host/batch.h"
 #include "host/scanner.h"
 #include "host/views.h"
+#include "host/write/text.h"
 
 #define LABEL_FIELD "{label}"
 
@@ -71,11 +72,12 @@ kws_status find_runs(kws_scanner *scanner, const kws_rows *rows, const run_drain
 }
 
 kws_status append_replacement(buffer *text, const char *replacement, const kws_dictionary *dictionary,
-                              int32_t keyword_id, kws_error *error) {
+                              int32_t keyword_id, bool as_text, kws_error *error) {
     for (const char *field; (field = strstr(replacement, LABEL_FIELD)); replacement = field + strlen(LABEL_FIELD)) {
         const char *label = kws_keyword_at(dictionary, keyword_id).label;
         TRY(buffer_append(text, replacement, field - replacement, error));
-        TRY(buffer_append(text, label, strlen(label), error));
+        TRY(as_text ? append_escaped(text, label, strlen(label), STYLE_UTF8, error)
+                    : append_string(text, label, error));
     }
     return buffer_append(text, replacement, strlen(replacement), error);
 }
@@ -112,6 +114,7 @@ kws_status append_redacted(redacted_rows *self, kws_scanner *scanner, const kws_
     TRY(buffer_reserve(&self->bytes, self->bytes.size + whole_batch(rows).bytes, error));
     int64_t *ends = (int64_t *)((char *)self->offsets.data + self->offsets.size);
     const kws_events *runs = &self->runs.events;
+    bool as_text = scanner_offsets(scanner) == KWS_OFFSETS_CHARS;
     text_copier copier = {&self->bytes, {"", 0}};
     for (int64_t row = 0, run = 0; row < rows->count; row++) {
         row_text text = text_of_row(rows, row);
@@ -119,7 +122,7 @@ kws_status append_redacted(redacted_rows *self, kws_scanner *scanner, const kws_
         for (; run < runs->count && runs->row[run] == row; run++) {
             TRY(keep_text(&copier, text, at, runs->start[run], error));
             TRY(flush_text(&copier, error));
-            TRY(append_replacement(&self->bytes, replacement, dictionary, runs->keyword_id[run], error));
+            TRY(append_replacement(&self->bytes, replacement, dictionary, runs->keyword_id[run], as_text, error));
             at = runs->end[run];
         }
         if (!row_is_null(rows, row))

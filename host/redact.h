@@ -17,8 +17,9 @@ kws_status find_runs(kws_scanner *scanner, const kws_rows *rows, const run_drain
                      kws_error *error);
 
 // Appends `replacement`, with the label of `keyword_id` for each "{label}" in it.
+// With `as_text`, a label's bytes that are not UTF-8 become \xNN, so that an Arrow string stays valid.
 kws_status append_replacement(buffer *text, const char *replacement, const kws_dictionary *dictionary,
-                              int32_t keyword_id, kws_error *error);
+                              int32_t keyword_id, bool as_text, kws_error *error);
 
 // Rows that grow, in Arrow's layout with 64-bit offsets. All zeros is none.
 typedef struct redacted_rows {

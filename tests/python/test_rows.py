@@ -1,6 +1,8 @@
 """Every way of giving rows gives the same results."""
 
 import itertools
+import os
+import subprocess
 from types import SimpleNamespace
 
 import numpy as np
@@ -127,6 +129,15 @@ def test_one_string_gets_one_answer():
 
 def test_redacted_text_stays_valid_when_a_keyword_is_half_a_character():
     assert kwscan.Dictionary([b"\xa9"]).redact("é") == "é"
+
+
+def test_redacted_text_stays_valid_when_a_label_is_not_utf8(tmp_path):
+    keywords = tmp_path / os.fsdecode(b"caf\xe9.txt")
+    keywords.write_text("a")
+    subprocess.run([os.environ["KWSCAN"], "compile", "-f", keywords, "--out", tmp_path / "a.kws"], check=True)
+    dictionary = kwscan.load(tmp_path / "a.kws")
+    assert dictionary.redact(["a"], "{label}") == ["caf\\xe9"]
+    assert dictionary.redact([b"a"], "{label}") == [b"caf\xe9"]
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,7 @@ static kws_status keep_until(redactor *self, int64_t end, kws_error *error) {
 static kws_status make_replacement(redactor *self, int64_t run, kws_error *error) {
     self->replacement.size = 0;
     return append_replacement(&self->replacement, replacement_of(self->session), self->session->dictionary,
-                              self->runs.events.keyword_id[run], error);
+                              self->runs.events.keyword_id[run], false, error);
 }
 
 static bool ends_field(char byte, const input_facts *facts) {
