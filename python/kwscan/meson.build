@@ -8,11 +8,16 @@ package_files = [
   'py.typed',
   'spark.py',
 ]
+fs = import('fs')
 foreach name : package_files
-  import('fs').copyfile(name, name)
+  fs.copyfile(name, name)
 endforeach
 if wheel
   python.install_sources(package_files, subdir: 'kwscan', pure: false)
+  # They often share a name, so each keeps its folder's.
+  foreach path : get_option('licenses')
+    python.install_sources(path, subdir: 'kwscan/licenses' / fs.name(fs.parent(path)), pure: false)
+  endforeach
 endif
 
 # This is what extension_module's `limited_api` does, which needs a later Meson than Debian 12 has.
