@@ -10,11 +10,14 @@ static kws_status absent(kws_error *error) {
     return FAIL(error, KWS_ERROR_NO_DEVICE, "no GPU can be used: this build of kwscan was made without CUDA");
 }
 
-kws_status gpu_enter(int index, int *previous, kws_error *error) {
+kws_status gpu_enter(int index, gpu_caller *previous, kws_error *error) {
     return absent(error);
 }
 
-void gpu_leave(int previous) {
+void gpu_leave(gpu_caller previous) {
+}
+
+void gpu_respect_capture(gpu_caller previous, void *stream) {
 }
 
 kws_status gpu_free_bytes(size_t *size, kws_error *error) {

@@ -1,6 +1,6 @@
 #include "device/bits.h"
 
-#include "device/runtime.h"
+#include "device/kernel.cuh"
 
 enum {
     THREADS = 256,
@@ -19,8 +19,7 @@ static kws_status regroup(uint8_t *to, const uint8_t *from, int64_t first, int64
     if (!count)
         return KWS_OK;
     unsigned blocks = (unsigned)MIN(divide_up(count, (int64_t)width * THREADS), (int64_t)MOST_BLOCKS);
-    regroup_bits<<<blocks, THREADS, 0, (cudaStream_t)stream>>>(to, from, first, count, width);
-    return gpu_check(cudaGetLastError(), "copy a bitmap", error);
+    return launch(regroup_bits, {blocks, THREADS, 0, (cudaStream_t)stream}, error, to, from, first, count, width);
 }
 
 kws_status gpu_shift_bits(uint8_t *to, const uint8_t *from, int64_t first, int64_t count, void *stream,

@@ -280,8 +280,8 @@ static kws_status count_stretches(gpu_indexer *self, indexing *job, cudaStream_t
 static kws_status gather(const indexing *job, int32_t rows, bool thick, uint32_t lanes, cudaStream_t stream,
                          kws_error *error) {
     dim3 block(lanes, 256 / lanes);
-    gather_rows<<<MAX(divide_up(rows, block.y), 1), block, 0, stream>>>(*job, rows, thick);
-    return gpu_check(cudaGetLastError(), "start a kernel", error);
+    cudaLaunchConfig_t config = {dim3(MAX(divide_up(rows, block.y), 1)), block, 0, stream};
+    return gpu_check(cudaLaunchKernelEx(&config, gather_rows, *job, rows, thick), "start a kernel", error);
 }
 
 static kws_status fill_rows(gpu_indexer *self, indexing *job, tally total, cudaStream_t stream, kws_error *error) {

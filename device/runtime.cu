@@ -25,40 +25,46 @@ kws_status gpu_check(int cuda_error, const char *action, kws_error *error) {
     }
 }
 
-// The runtime takes a thread that has no context to be on device 0, and going back to that would make a context there,
-// at a cost of hundreds of megabytes on a card that may be another's. Only the driver can tell the two apart.
-constexpr int NO_CONTEXT = -1;
+// Only the driver can go back to a context of the caller's own, or to none. The runtime would make one on device 0,
+// at a cost of hundreds of megabytes on a card that may be another's.
 #define DRIVER_FUNCTION(name) (decltype(name) *)dlsym(dlopen("libcuda.so.1", RTLD_LAZY), #name)
 
-static bool has_context() {
+static CUcontext current_context() {
     static auto *const get_context = DRIVER_FUNCTION(cuCtxGetCurrent);
     CUcontext context = NULL;
-    return get_context(&context) == CUDA_SUCCESS && context;
+    return get_context(&context) == CUDA_SUCCESS ? context : NULL;
 }
 
-static void drop_context() {
-    static auto *const set_context = DRIVER_FUNCTION(cuCtxSetCurrent);
-    (void)set_context(NULL);
+static int exchange_capture_mode(int wanted) {
+    cudaStreamCaptureMode mode = (cudaStreamCaptureMode)wanted;
+    (void)gpu_check(cudaThreadExchangeStreamCaptureMode(&mode), "", NULL);
+    return mode;
 }
 
-kws_status gpu_enter(int index, int *previous, kws_error *error) {
+kws_status gpu_enter(int index, gpu_caller *previous, kws_error *error) {
     int count = 0;
     TRY(gpu_check(cudaGetDeviceCount(&count), "start", error));
     if (index < 0 || index >= count)
         return FAIL(error, KWS_ERROR_NO_DEVICE, "no usable GPU: there is no GPU %d, as this machine has %d", index,
                     count);
-    *previous = NO_CONTEXT;
-    if (has_context())
-        TRY(gpu_check(cudaGetDevice(previous), "start", error));
-    return gpu_check(cudaSetDevice(index), "start", error);
+    previous->context = current_context();
+    TRY(gpu_check(cudaSetDevice(index), "start", error));
+    // Or our allocations and waits would fail, and spoil the graph, while any thread captures another stream.
+    previous->capture_mode = exchange_capture_mode(cudaStreamCaptureModeRelaxed);
+    return KWS_OK;
 }
 
-void gpu_leave(int previous) {
-    int current = previous;
-    if (previous == NO_CONTEXT)
-        drop_context();
-    else if (gpu_check(cudaGetDevice(&current), "", NULL) == KWS_OK && current != previous)
-        (void)gpu_check(cudaSetDevice(previous), "", NULL);
+void gpu_leave(gpu_caller previous) {
+    static auto *const set_context = DRIVER_FUNCTION(cuCtxSetCurrent);
+    exchange_capture_mode(previous.capture_mode);
+    (void)set_context((CUcontext)previous.context);
+}
+
+void gpu_respect_capture(gpu_caller previous, void *stream) {
+    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    (void)gpu_check(cudaStreamIsCapturing((cudaStream_t)stream, &capture), "", NULL);
+    if (capture != cudaStreamCaptureStatusNone)
+        exchange_capture_mode(previous.capture_mode);
 }
 
 kws_status gpu_free_bytes(size_t *size, kws_error *error) {

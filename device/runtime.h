@@ -10,14 +10,23 @@ typedef struct gpu_buffer {
     bool pinned;
 } gpu_buffer;
 
+// What a thread had set before gpu_enter.
+typedef struct gpu_caller {
+    void *context;    // a CUcontext, or NULL
+    int capture_mode; // a cudaStreamCaptureMode
+} gpu_caller;
+
 BEGIN_C
 
 // Turns a cudaError_t into a status. `action` completes "the GPU failed to ...".
 kws_status gpu_check(int cuda_error, const char *action, kws_error *error);
 
-// Makes GPU `index` the thread's current device, starting CUDA if need be. gpu_leave restores the caller's choice.
-kws_status gpu_enter(int index, int *previous, kws_error *error);
-void gpu_leave(int previous);
+// Makes GPU `index` the thread's current device, starting CUDA if need be. gpu_leave undoes that.
+kws_status gpu_enter(int index, gpu_caller *previous, kws_error *error);
+void gpu_leave(gpu_caller previous);
+// After gpu_enter, for work on the caller's stream. If that is being captured, memory must not be moved under its
+// graph.
+void gpu_respect_capture(gpu_caller previous, void *stream);
 
 kws_status gpu_free_bytes(size_t *size, kws_error *error);
 // Makes room for `size` bytes. Growing loses the contents.

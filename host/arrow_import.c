@@ -87,7 +87,7 @@ kws_status kws_rows_from_arrow_device(const struct ArrowSchema *schema, const st
         return FAIL(error, KWS_ERROR_ARGUMENT, "the rows are on Arrow device type %d, not on the CPU or CUDA", type);
     TRY(describe(schema, &array->array, type == ARROW_DEVICE_CUDA_HOST ? KWS_MEMORY_HOST : KWS_MEMORY_DEVICE, rows,
                  error));
-    int previous = 0;
+    gpu_caller previous = {0};
     TRY(gpu_enter((int)MAX(array->device_id, 0), &previous, error));
     kws_status status = await_rows(array, stream, rows, error);
     gpu_leave(previous);

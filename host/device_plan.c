@@ -51,7 +51,7 @@ struct device_plan {
 };
 
 static kws_status measure_card(device_plan *self, kws_error *error) {
-    int previous = 0;
+    gpu_caller previous = {0};
     TRY(gpu_enter(self->options.device_index, &previous, error));
     kws_status status = gpu_free_bytes(&self->card_bytes, error);
     gpu_leave(previous);

@@ -31,7 +31,7 @@ typedef struct far_scan {
     int64_t *zone_rows; // by zone, and one more: the first row that ends after its start
     int64_t *entries;   // by zone: where picking resumes
     uint64_t *links;    // by block from the second on, and state: the next link << 32 | the last end in the row, or 0
-    uint32_t *exits;    // by position: its match's length; in phases 4 and 5, where picking leaves the zone, from its start
+    uint32_t *exits;    // by position: its match's length, or in phases 4 and 5 where picking leaves the zone
     uint32_t id, block_shift;
 } far_scan;
 

@@ -7,16 +7,16 @@
 #define FEWEST_EVENTS (1 << 16)
 
 // On success, the caller must call gpu_leave.
-static kws_status enter(resident_scanner *self, int *previous, kws_error *error) {
+static kws_status enter(resident_scanner *self, gpu_caller *previous, kws_error *error) {
     const kws_scanner_options *options = self->options;
-    if (self->scanner)
-        return gpu_enter(options->device_index, previous, error);
     if (options->device == KWS_DEVICE_CPU)
         return FAIL(error, KWS_ERROR_ARGUMENT, "the rows are on a GPU, but the scanner's device is the CPU");
     const gpu_matcher *tables = NULL;
-    TRY(gpu_tables_get(self->dictionary, options->device_index, options->engine, &tables, error));
+    if (!self->scanner)
+        TRY(gpu_tables_get(self->dictionary, options->device_index, options->engine, &tables, error));
     TRY(gpu_enter(options->device_index, previous, error));
-    kws_status status = gpu_scanner_new(tables, options, &self->scanner, error);
+    gpu_respect_capture(*previous, options->stream);
+    kws_status status = self->scanner ? KWS_OK : gpu_scanner_new(tables, options, &self->scanner, error);
     if (status != KWS_OK)
         gpu_leave(*previous);
     return status;
@@ -29,7 +29,7 @@ static void count_rows(resident_scanner *self, const kws_rows *rows) {
 }
 
 kws_status resident_scan(resident_scanner *self, const scan_job *job, kws_error *error) {
-    int previous = 0;
+    gpu_caller previous = {0};
     TRY(enter(self, &previous, error));
     kws_status status = gpu_scan(self->scanner, job, 0, error);
     gpu_leave(previous);
@@ -63,7 +63,7 @@ static kws_status find(resident_scanner *self, scan_job job, kws_events *events,
 }
 
 kws_status resident_find(resident_scanner *self, const scan_job *job, kws_events *events, kws_error *error) {
-    int previous = 0;
+    gpu_caller previous = {0};
     TRY(enter(self, &previous, error));
     kws_status status = find(self, *job, events, error);
     gpu_leave(previous);
@@ -72,7 +72,7 @@ kws_status resident_find(resident_scanner *self, const scan_job *job, kws_events
 
 kws_status resident_split_lines(resident_scanner *self, const void *bytes, int64_t size, kws_rows *rows,
                                 kws_error *error) {
-    int previous = 0;
+    gpu_caller previous = {0};
     TRY(enter(self, &previous, error));
     kws_status status = gpu_split_lines(self->scanner, bytes, size, rows, error);
     gpu_leave(previous);
@@ -82,7 +82,7 @@ kws_status resident_split_lines(resident_scanner *self, const void *bytes, int64
 kws_status resident_wait(resident_scanner *self, kws_error *error) {
     if (!self->scanner)
         return KWS_OK;
-    int previous = 0;
+    gpu_caller previous = {0};
     TRY(enter(self, &previous, error));
     kws_status status = gpu_wait(self->scanner, &self->stats, error);
     gpu_leave(previous);
@@ -92,7 +92,7 @@ kws_status resident_wait(resident_scanner *self, kws_error *error) {
 void resident_scanner_free(resident_scanner *self) {
     if (!self->scanner)
         return;
-    int previous = 0;
+    gpu_caller previous = {0};
     bool entered = enter(self, &previous, NULL) == KWS_OK;
     gpu_scanner_free(self->scanner);
     gpu_release(&self->events);

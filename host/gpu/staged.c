@@ -216,7 +216,7 @@ static kws_status scan(staged_scanner *self, const staged_setup *setup, const sc
 
 kws_status staged_scan(staged_scanner *self, const staged_setup *setup, const scan_job *job, const event_outlet *outlet,
                        kws_error *error) {
-    int previous = 0;
+    gpu_caller previous = {0};
     TRY(gpu_enter(setup->options->device_index, &previous, error));
     kws_status status = scan(self, setup, job, outlet, error);
     if (status != KWS_OK && self->stage.stream) // nothing may still be running when the batch is tried again
@@ -228,7 +228,7 @@ kws_status staged_scan(staged_scanner *self, const staged_setup *setup, const sc
 void staged_scanner_free(staged_scanner *self, int device_index) {
     if (!self->stage.stream)
         return;
-    int previous = 0;
+    gpu_caller previous = {0};
     bool entered = gpu_enter(device_index, &previous, NULL) == KWS_OK;
     gpu_scanner_free(self->scanner);
     stage_close(&self->stage);

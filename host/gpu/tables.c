@@ -58,7 +58,7 @@ kws_status gpu_tables_get(const kws_dictionary *dictionary, int device_index, kw
         return KWS_OK;
     if (is_inherited(dictionary->gpu))
         return FAIL(error, KWS_ERROR_NO_DEVICE, "a forked process cannot use the GPU once its parent has");
-    int previous = 0;
+    gpu_caller previous = {0};
     TRY(gpu_enter(device_index, &previous, error));
     kws_status status = upload((kws_dictionary *)dictionary, device_index, engine, error);
     gpu_leave(previous);
@@ -69,7 +69,7 @@ kws_status gpu_tables_get(const kws_dictionary *dictionary, int device_index, kw
 void gpu_tables_free(kws_dictionary *dictionary) {
     for (gpu_tables *each = dictionary->gpu, *next; each; each = next) {
         next = each->next;
-        int previous = 0;
+        gpu_caller previous = {0};
         bool entered = !is_inherited(each) && gpu_enter(each->device_index, &previous, NULL) == KWS_OK;
         gpu_matcher_free(each->uploaded);
         if (entered)

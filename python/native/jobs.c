@@ -229,7 +229,7 @@ job_function find_job(const char *name) {
 kws_status run_request(job_function job, const request *asked, result *made, kws_error *error) {
     if (is_on_host(asked))
         return job(asked, made, error);
-    int previous = 0;
+    gpu_caller previous = {0};
     TRY(gpu_enter(asked->rows->device, &previous, error));
     kws_status status = job(asked, made, error);
     kws_status queued = kws_scanner_wait(asked->scanner, status == KWS_OK ? error : NULL);

@@ -25,7 +25,7 @@ void result_release(void *object) {
     result *self = object;
     if (!self || --self->references)
         return;
-    int previous = 0;
+    gpu_caller previous = {0};
     bool entered = self->device != ON_HOST && gpu_enter(self->device, &previous, NULL) == KWS_OK;
     for (int i = 0; i < self->block_count; i++)
         if (self->device == ON_HOST)
@@ -167,7 +167,7 @@ static kws_status widen(const result *from, result *to, kws_error *error) {
 static kws_status convert_on_its_device(result_converter convert, const result *from, result *to, kws_error *error) {
     if (from->device == ON_HOST)
         return convert(from, to, error);
-    int previous = 0;
+    gpu_caller previous = {0};
     TRY(gpu_enter(from->device, &previous, error));
     kws_status status = convert(from, to, error);
     if (status == KWS_OK)

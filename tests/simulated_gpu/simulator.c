@@ -69,13 +69,13 @@ static void run_scan(const operation *step) {
     event_list_free(&all);
 }
 
-kws_status __wrap_gpu_enter(int index, int *previous, kws_error *error) {
+kws_status __wrap_gpu_enter(int index, gpu_caller *previous, kws_error *error) {
     simulator.starts++;
-    *previous = index;
+    (void)index, (void)previous;
     return maybe_fail(error);
 }
 
-void __wrap_gpu_leave(int previous) {
+void __wrap_gpu_leave(gpu_caller previous) {
     (void)previous;
 }
 

@@ -65,7 +65,7 @@ static void require(int lock) {
     if (program < 0 || flock(program, lock))
         FAIL_TEST("cannot lock the test program");
     kws_error error;
-    int previous;
+    gpu_caller previous = {0};
     if (gpu_enter(0, &previous, &error) == KWS_OK)
         return;
     const char *required = getenv("KWS_REQUIRE_GPU");

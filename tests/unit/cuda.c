@@ -24,6 +24,12 @@ static void queue_every_call(results *buffers, const subject *tested, const kws_
         MUST(results_call(buffers, call, tested->scanner, rows, &error));
 }
 
+static void begin_capture(cudaStream_t stream) {
+    enum cudaStreamCaptureMode usual = cudaStreamCaptureModeGlobal; // require_gpu has relaxed the thread's
+    MUST_CUDA(cudaThreadExchangeStreamCaptureMode(&usual));
+    MUST_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+}
+
 // The graph is captured over blank text, so nothing that the host saw then can be what makes its results right.
 static void check_graph(const subject *tested, const problem *source, rng *random) {
     cudaStream_t stream = tested->options.stream;
@@ -35,7 +41,7 @@ static void check_graph(const subject *tested, const problem *source, rng *rando
 
     cudaGraph_t graph = NULL;
     cudaGraphExec_t program = NULL;
-    MUST_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    begin_capture(stream);
     queue_every_call(&buffers, tested, &laid.rows);
     MUST_CUDA(cudaStreamEndCapture(stream, &graph));
     MUST_CUDA(cudaGraphInstantiateWithFlags(&program, graph, 0));
@@ -85,6 +91,27 @@ Test(gpu, regex_calls_are_captured_in_a_graph) {
     problem_add_keyword(&next, "^..", 3, KWS_REGEX);
     problem_solve(&next);
     check_problem_in_graph(&next, KWS_ENGINE_AUTO, 0, &random);
+    problem_free(&next);
+}
+
+Test(gpu, a_scan_leaves_the_capture_of_another_stream_intact) {
+    require_gpu();
+    rng random = random_new(1);
+    problem next = make_problem(1, 2000, &random);
+    layout laid = layout_new(&next, KWS_MEMORY_HOST, &random);
+    void *stream = NULL;
+    MUST(gpu_stream_new(&stream, &error));
+    begin_capture(stream);
+    kws_dictionary *dictionary = problem_compile(&next);
+    subject tested = subject_new(dictionary, &(kws_scanner_options){.device = KWS_DEVICE_CUDA});
+    check_rows(&tested, &next, &laid.rows, &random);
+    subject_free(&tested);
+    kws_dictionary_free(dictionary);
+    cudaGraph_t graph = NULL;
+    MUST_CUDA(cudaStreamEndCapture(stream, &graph));
+    MUST_CUDA(cudaGraphDestroy(graph));
+    gpu_stream_free(stream);
+    layout_free(&laid);
     problem_free(&next);
 }
 

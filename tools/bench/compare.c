@@ -91,7 +91,7 @@ kws_status compare_engines(const comparison *request, FILE *out, kws_error *erro
     contest self = {request, out, .plan = {.scanner = request->scanner, .job = request->job, .runs = USUAL_RUNS}};
     if (!request->rows->bytes.size)
         return FAIL(error, KWS_ERROR_ARGUMENT, "the input has no text to time");
-    int previous = 0;
+    gpu_caller previous = {0};
     bool with_gpu = request->scanner.device == KWS_DEVICE_CUDA;
     if (with_gpu)
         TRY(gpu_enter(request->scanner.device_index, &previous, error));

@@ -104,7 +104,7 @@ static kws_status start_devices(settings *self, kws_error *error) {
     const uint32_t cpu = 1 << VENUE_CPU, all = (1 << VENUE_COUNT) - 1;
     if (self->venues == cpu)
         return KWS_OK;
-    int previous;
+    gpu_caller previous = {0};
     kws_status status = gpu_enter(0, &previous, error);
     if (self->venues && self->venues != all)
         return status;
