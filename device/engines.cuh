@@ -58,9 +58,9 @@ static kws_status launch_engine(void (*kernel)(Parameters...), const gpu_automat
     if (shared_bytes > 16 << 10) // always to the same size, as other threads launch this kernel too
         TRY(gpu_check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, self->shared_budget),
                       "reserve shared memory", error));
-    // Each block copies the tables, so the short spans of one chunk share one.
-    int64_t chunks = divide_up((int64_t)run.spans.count * MIN(run.spans.span_bytes, CHUNK_BYTES), CHUNK_BYTES);
-    launch_shape shape = {MIN(chunks, self->processors), ENGINE_THREADS, shared_bytes, stream};
+    // Each block copies the tables, so the short spans of one chunk share one, as far as it has warps.
+    int64_t blocks = divide_up(run.spans.count, MIN(divide_up(CHUNK_BYTES, run.spans.span_bytes), ENGINE_WARPS));
+    launch_shape shape = {MIN(blocks, self->processors), ENGINE_THREADS, shared_bytes, stream};
     return launch(kernel, shape, error, run, arguments...);
 }
 

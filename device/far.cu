@@ -56,7 +56,7 @@ DEVICE void measure_matches(const regex_job &job, const far_scan &far) {
         far_row row = far_row_at(&far, position);
         uint32_t length = row.view.length && !job.is_settled(row.number) ? far_length(&far, &row, position) : 0;
         if (!job.bits)
-            far.exits[position] = length;
+            far_set_length(&far, position, length);
         else if (length)
             job.select(row.number);
     });
@@ -65,7 +65,6 @@ DEVICE void measure_matches(const regex_job &job, const far_scan &far) {
 DEVICE void pick_matches(const regex_job &job, const far_scan &far) {
     thread_each_zone(far, [&](int64_t zone) { far_find_exits(&far, zone); });
     thread_each_zone(far, [&](int64_t zone) { far_carry(&far, zone); });
-    thread_each_position<1>(far, [&](int64_t position) { far_restore_length(&far, position); });
     thread_each_zone(far, [&](int64_t zone) { far_pick(&far, zone); });
     uint32_t spare = 0;
     thread_each_position<32>(far, [&](int64_t position) { // 32 positions share a list, for which threads would contend

@@ -64,6 +64,7 @@ static kws_status open_job(const gpu_regex *self, regex_scratch *scratch, const 
         memory.take(&far.entries, far.zones);
         memory.take(&far.links, far_link_count(size));
         memory.take(&far.exits, size);
+        memory.take(&far.hops, size);
     };
     for (;; scratch->thrift++) {
         job->capacity = MIN((room >> scratch->thrift) + spares, UINT32_MAX);

@@ -9,7 +9,7 @@
 // Only the part that holds hits is ever touched.
 constexpr int64_t LARGEST_SLICE = (int64_t)3 << 29;
 constexpr int SPANS_A_WARP = 3; // at least, before spans grow: fewer would leave the last ones running alone
-constexpr int SHORT_SPANS = 4;  // for each multiprocessor, at most: the engines spend a whole step on each
+constexpr int SHORT_SPANS = 16; // for each multiprocessor, at most: the engines spend a whole step on each
 
 static kws_status start_scanner(gpu_scanner *self, kws_error *error) {
     self->report.pinned = true;
@@ -58,7 +58,7 @@ static uint32_t choose_span_bytes(const gpu_scanner *self, int64_t size) {
     // `ac` and the stages for options work on whole chunks.
     bool splits_chunks = size <= self->slice_bytes && self->tables->exact.engine != KWS_ENGINE_AC &&
                          matcher_is_plain(&self->tables->own, KWS_OFFSETS_CHARS);
-    uint32_t span_bytes = splits_chunks ? TILE_BYTES : CHUNK_BYTES;
+    uint32_t span_bytes = splits_chunks ? SMALLEST_SPAN : CHUNK_BYTES;
     while (span_bytes < CHUNK_BYTES && span_bytes * processors * SHORT_SPANS < size)
         span_bytes *= 2;
     while (span_bytes < LARGEST_SPAN &&

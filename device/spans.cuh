@@ -6,13 +6,14 @@
 
 constexpr uint32_t TILE_BYTES = 128;                // what one thread of `ac` owns
 constexpr uint32_t CHUNK_BYTES = WARP * TILE_BYTES; // what one warp of it takes at a time
+constexpr uint32_t SMALLEST_SPAN = 64;
 constexpr uint32_t LARGEST_SPAN = 65536;            // so that an offset in one takes 16 bits
 
 struct span_set {
     const uint8_t *text;
     int64_t size;               // bytes outside 0 up to `size` are never read, and count as zeros
     int64_t origin;             // where span 0 starts. text + origin is aligned to 16 bytes, so it may be negative.
-    uint32_t span_bytes, count; // span_bytes is a power of two, and at least TILE_BYTES
+    uint32_t span_bytes, count; // span_bytes is a power of two
 
     __host__ DEVICE int64_t start(uint32_t span) const {
         return origin + (int64_t)span * span_bytes;

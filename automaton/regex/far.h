@@ -7,7 +7,7 @@
 // 3. The longest match at any start is now a walk to the next block, and one link.
 // 4. Matches must not overlap. Each position learns where picking from it would leave its zone,
 // 5. which carries the true entry from zone to zone,
-// 6. from where each zone picks its own. That walk is serial, so lengths are found before it and listed after it.
+// 6. from where each zone picks its own. That walk is serial, so it only flags them.
 #pragma once
 
 #include "automaton/regex/search.h"
@@ -15,13 +15,12 @@
 
 enum {
     FAR_ZONE = 16384,
+    FAR_PICKED = 2 * FAR_ZONE, // a flag in a hop
     SMALLEST_FAR_BLOCK = 128,
     MOST_FAR_LINKS = 1 << 28
 };
 
 #define NO_LINK UINT32_MAX
-#define FAR_STARTS 0x80000000U // in an exit: a match starts here
-#define FAR_PICKED 0x80000000U // in a length: the match is an event
 
 typedef struct far_scan {
     regex_tables tables;
@@ -31,7 +30,8 @@ typedef struct far_scan {
     int64_t *zone_rows; // by zone, and one more: the first row that ends after its start
     int64_t *entries;   // by zone: where picking resumes
     uint64_t *links;    // by block from the second on, and state: the next link << 32 | the last end in the row, or 0
-    uint32_t *exits;    // by position: its match's length, or in phases 4 and 5 where picking leaves the zone
+    uint32_t *exits;    // by position: its match's length, and later where picking leaves the zone, from its start
+    uint16_t *hops;     // by position: its match's length, up to FAR_ZONE
     uint32_t id, block_shift;
 } far_scan;
 
@@ -151,13 +151,18 @@ SHARED uint32_t far_zone_size(const far_scan *self, int64_t zone) {
     return (uint32_t)MIN(self->rows.size - zone * FAR_ZONE, (int64_t)FAR_ZONE);
 }
 
+SHARED void far_set_length(const far_scan *self, int64_t position, uint32_t length) {
+    self->exits[position] = length;
+    self->hops[position] = (uint16_t)MIN(length, (uint32_t)FAR_ZONE);
+}
+
 SHARED void far_find_exits(const far_scan *self, int64_t zone) {
     uint32_t *exits = self->exits + zone * FAR_ZONE, size = far_zone_size(self, zone), exit = size;
     for (uint32_t at = size; at-- > 0;) {
         uint32_t length = exits[at];
         if (length)
-            exit = at + length < size ? exits[at + length] & ~FAR_STARTS : at + length;
-        exits[at] = exit | (length ? FAR_STARTS : 0);
+            exit = at + length < size ? exits[at + length] : at + length;
+        exits[at] = exit;
     }
 }
 
@@ -169,7 +174,7 @@ SHARED void far_carry(const far_scan *self, int64_t zone) {
         int64_t start = zone * FAR_ZONE;
         self->entries[zone] = entry = MAX(entry, start);
         if (entry < start + far_zone_size(self, zone))
-            entry = start + (self->exits[entry] & ~FAR_STARTS);
+            entry = start + self->exits[entry];
         if (++zone * FAR_ZONE < reach)
             continue;
         if (zone == self->zones || !far_runs_into(self, zone))
@@ -178,26 +183,21 @@ SHARED void far_carry(const far_scan *self, int64_t zone) {
     }
 }
 
-SHARED void far_restore_length(const far_scan *self, int64_t position) {
-    uint32_t length = 0;
-    if (self->exits[position] & FAR_STARTS) {
-        far_row row = far_row_at(self, position);
-        length = far_length(self, &row, position);
-    }
-    self->exits[position] = length;
-}
-
 SHARED void far_pick(const far_scan *self, int64_t zone) {
     int64_t end = zone * FAR_ZONE + far_zone_size(self, zone);
     for (int64_t position = MAX(self->entries[zone], zone * FAR_ZONE); position < end;) {
-        uint32_t length = self->exits[position];
-        if (length)
-            self->exits[position] = length | FAR_PICKED;
-        position += MAX(length, 1);
+        uint32_t hop = self->hops[position];
+        if (hop)
+            self->hops[position] = (uint16_t)(hop | FAR_PICKED);
+        position += MAX(hop, 1);
     }
 }
 
 // The length of the match that was picked at a position, or 0.
 SHARED uint32_t far_picked(const far_scan *self, int64_t position) {
-    return self->exits[position] & FAR_PICKED ? self->exits[position] & ~FAR_PICKED : 0;
+    int32_t hop = self->hops[position] - FAR_PICKED;
+    if (hop < FAR_ZONE)
+        return (uint32_t)MAX(hop, 0);
+    far_row row = far_row_at(self, position);
+    return far_length(self, &row, position);
 }

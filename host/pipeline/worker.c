@@ -175,11 +175,16 @@ static int64_t cpu_chunk_bytes(const pipeline *self) {
     return CPU_CHUNK * MIN(MAX(self->most_workers / 4, 1), 4);
 }
 
+// A skim scans its chunk as one row, which the scanner cannot cut to fit a card that is nearly full.
+static int64_t gpu_chunk_bytes(const pipeline *self) {
+    return MAX(MIN(device_plan_gpu_batch(self->plan), GPU_CHUNK), SMALLEST_CHUNK);
+}
+
 static void choose_next_size(worker *self, int64_t scanned) {
     const kws_scanner_options *options = &self->pipeline->setup->scanner;
     int64_t gpu_bytes = kws_scanner_stats(self->scanner).gpu_bytes;
     bool on_gpu = options->device == KWS_DEVICE_CUDA || gpu_bytes > self->gpu_bytes;
-    int64_t size = on_gpu ? GPU_CHUNK : cpu_chunk_bytes(self->pipeline);
+    int64_t size = on_gpu ? gpu_chunk_bytes(self->pipeline) : cpu_chunk_bytes(self->pipeline);
     self->gpu_bytes = gpu_bytes;
     int64_t written = self->written + held_bytes(self->slot);
     if (written > OUTPUT_AIM / 4)

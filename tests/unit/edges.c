@@ -13,7 +13,7 @@ static void solve_and_check(problem *self, const char *name, kws_device device) 
     check_problem(self, device, &random);
 }
 
-static void check_nothing(kws_device device) {
+TEST_ON_EACH_DEVICE(nothing_to_find) {
     problem next = {0};
     solve_and_check(&next, "no keywords and no rows", device);
     problem_add_row(&next, "abc", 3);
@@ -31,7 +31,7 @@ static void check_nothing(kws_device device) {
     problem_free(&next);
 }
 
-static void check_near_misses(kws_device device) {
+TEST_ON_EACH_DEVICE(near_misses) {
     enum {
         SIZE = 100000
     };
@@ -47,7 +47,7 @@ static void check_near_misses(kws_device device) {
     free(text);
 }
 
-static void check_equal_keywords(kws_device device) {
+TEST_ON_EACH_DEVICE(many_equal_keywords) {
     problem next = {0};
     for (int i = 0; i < 15000; i++) // more than a histogram in shared memory holds
         problem_add_keyword(&next, "abc", 2 + i % 2, 0);
@@ -55,12 +55,6 @@ static void check_equal_keywords(kws_device device) {
     problem_add_row(&next, "c", 1);
     solve_and_check(&next, "many equal keywords", device);
     problem_free(&next);
-}
-
-TEST_ON_EACH_DEVICE(unusual_inputs) {
-    check_nothing(device);
-    check_near_misses(device);
-    check_equal_keywords(device);
 }
 
 static void set_offset(const placed *offsets, int32_t bits, int64_t index, int64_t value) {

@@ -21,14 +21,12 @@ static void run_phases(const far_scan *far) {
     }
     for (int64_t position = 0; position < far->rows.size; position++) {
         far_row row = far_row_at(far, position);
-        far->exits[position] = far_length(far, &row, position);
+        far_set_length(far, position, far_length(far, &row, position));
     }
     for (int64_t zone = 0; zone < far->zones; zone++)
         far_find_exits(far, zone);
     for (int64_t zone = 0; zone < far->zones; zone++)
         far_carry(far, zone);
-    for (int64_t position = 0; position < far->rows.size; position++)
-        far_restore_length(far, position);
     for (int64_t zone = 0; zone < far->zones; zone++)
         far_pick(far, zone);
 }
@@ -70,11 +68,12 @@ Test(regex, far_phases_find_every_match) {
                         .zone_rows = allocate((zones + 1) * 8),
                         .entries = allocate(zones * 8),
                         .links = allocate(far_link_count(size) * 8),
-                        .exits = allocate(size * 4)};
+                        .exits = allocate(size * 4),
+.hops = allocate(size * 2)};
         far_choose(&far, 0);
         run_phases(&far);
         check_picks(&far, &next);
-        void *memory[] = {far.wanted, far.zone_rows, far.entries, far.links, far.exits};
+        void *memory[] = {far.wanted, far.zone_rows, far.entries, far.links, far.exits, far.hops};
         for (size_t i = 0; i < COUNT_OF(memory); i++)
             free(memory[i]);
         layout_free(&laid);
