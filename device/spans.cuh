@@ -7,7 +7,7 @@
 constexpr uint32_t TILE_BYTES = 128;                // what one thread of `ac` owns
 constexpr uint32_t CHUNK_BYTES = WARP * TILE_BYTES; // what one warp of it takes at a time
 constexpr uint32_t SMALLEST_SPAN = 64;
-constexpr uint32_t LARGEST_SPAN = 65536;            // so that an offset in one takes 16 bits
+constexpr uint32_t LARGEST_SPAN = 65536; // so that an offset in one takes 16 bits
 
 struct span_set {
     const uint8_t *text;

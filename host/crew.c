@@ -15,6 +15,7 @@
 #define MOST_GPU_BYTES (16 << 20)
 // The work that repays starting a thread.
 #define THREAD_SECONDS 100e-6
+#define THREAD_COPY_BYTES (1 << 20)
 #define MOST_THREADS 1024
 
 // One call, as its threads share it.
@@ -183,6 +184,21 @@ static void *work(void *context) {
     return NULL;
 }
 
+static int affordable_threads(crew *self, double repaid, int64_t bytes) {
+    const kws_scanner_options *options = &self->setup.options;
+    if (options->threads && options->batch_bytes) // a caller who sets both gets both
+        repaid = MAX(repaid, (double)bytes / (double)options->batch_bytes);
+    if (repaid < 2)
+        return 1;
+    if (!self->most_threads)
+        self->most_threads = MIN(options->threads ? options->threads : usable_threads(), MOST_THREADS);
+    return (int)MIN(repaid, self->most_threads);
+}
+
+int crew_copying_threads(crew *self, int64_t bytes) {
+    return affordable_threads(self, (double)bytes / THREAD_COPY_BYTES, bytes);
+}
+
 static int choose_threads(crew *self, job_kind kind, int64_t rows, int64_t bytes) {
     const kws_scanner_options *options = &self->setup.options;
     double repaid =
@@ -191,14 +207,8 @@ static int choose_threads(crew *self, job_kind kind, int64_t rows, int64_t bytes
             : MIN(device_plan_cpu_seconds(self->setup.plan, bytes) / THREAD_SECONDS, (double)bytes / FEWEST_CPU_BYTES);
     if (kind == JOB_COUNT_BY_KEYWORD) // each thread clears and adds up a histogram
         repaid = MIN(repaid, (double)bytes / MAX(kws_keyword_count(self->setup.dictionary), 1));
-    if (options->threads && options->batch_bytes) // a caller who sets both gets both
-        repaid = MAX(repaid, (double)bytes / (double)options->batch_bytes);
-    repaid = MIN(repaid, (double)rows);
-    if (repaid < 2)
-        return 1;
-    if (!self->most_threads)
-        self->most_threads = MIN(options->threads ? options->threads : usable_threads(), MOST_THREADS);
-    return (int)MIN(repaid, self->most_threads);
+    int threads = affordable_threads(self, repaid, bytes);
+    return (int)MIN(threads, rows);
 }
 
 static kws_status prepare_helpers(crew *self, const crew_run *run, kws_error *error) {

@@ -27,6 +27,7 @@ library_sources += files(
   'lane.c',
   'outlet.c',
   'redact.c',
+  'redacted_rows.c',
   'scanner.c',
   'views.c',
 )

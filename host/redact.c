@@ -3,12 +3,9 @@
 #include <string.h>
 
 #include "automaton/utf8.h"
-#include "host/batch.h"
 #include "host/scanner.h"
 #include "host/views.h"
 #include "host/write/text.h"
-
-#define LABEL_FIELD "{label}"
 
 typedef struct run_merger {
     const kws_rows *rows;
@@ -80,61 +77,4 @@ kws_status append_replacement(buffer *text, const char *replacement, const kws_d
                     : append_string(text, label, error));
     }
     return buffer_append(text, replacement, strlen(replacement), error);
-}
-
-// Text that is kept is copied late, so that one copy covers all the rows between two runs.
-typedef struct text_copier {
-    buffer *to;
-    row_text waiting;
-} text_copier;
-
-static kws_status flush_text(text_copier *self, kws_error *error) {
-    row_text text = self->waiting;
-    self->waiting.length = 0;
-    return buffer_append(self->to, text.bytes, text.length, error);
-}
-
-static kws_status keep_text(text_copier *self, row_text text, int64_t start, int64_t end, kws_error *error) {
-    if (start == end)
-        return KWS_OK;
-    if (text.bytes + start != self->waiting.bytes + self->waiting.length) {
-        TRY(flush_text(self, error));
-        self->waiting.bytes = text.bytes + start;
-    }
-    self->waiting.length += end - start;
-    return KWS_OK;
-}
-
-kws_status append_redacted(redacted_rows *self, kws_scanner *scanner, const kws_dictionary *dictionary,
-                           const kws_rows *rows, const char *replacement, kws_error *error) {
-    TRY(find_runs(scanner, rows, NULL, &self->runs, error));
-    if (!self->offsets.size)
-        TRY(buffer_append(&self->offsets, &(int64_t){0}, sizeof(int64_t), error));
-    TRY(buffer_reserve(&self->offsets, self->offsets.size + rows->count * sizeof(int64_t), error));
-    TRY(buffer_reserve(&self->bytes, self->bytes.size + whole_batch(rows).bytes, error));
-    int64_t *ends = (int64_t *)((char *)self->offsets.data + self->offsets.size);
-    const kws_events *runs = &self->runs.events;
-    bool as_text = scanner_offsets(scanner) == KWS_OFFSETS_CHARS;
-    text_copier copier = {&self->bytes, {"", 0}};
-    for (int64_t row = 0, run = 0; row < rows->count; row++) {
-        row_text text = text_of_row(rows, row);
-        int64_t at = 0;
-        for (; run < runs->count && runs->row[run] == row; run++) {
-            TRY(keep_text(&copier, text, at, runs->start[run], error));
-            TRY(flush_text(&copier, error));
-            TRY(append_replacement(&self->bytes, replacement, dictionary, runs->keyword_id[run], as_text, error));
-            at = runs->end[run];
-        }
-        if (!row_is_null(rows, row))
-            TRY(keep_text(&copier, text, at, text.length, error));
-        ends[row] = (int64_t)self->bytes.size + copier.waiting.length;
-    }
-    self->offsets.size += rows->count * sizeof(int64_t);
-    return flush_text(&copier, error);
-}
-
-void redacted_rows_free(redacted_rows *self) {
-    buffer_free(&self->bytes);
-    buffer_free(&self->offsets);
-    event_list_free(&self->runs);
 }

@@ -4,6 +4,8 @@
 #include "automaton/buffer.h"
 #include "host/event_list.h"
 
+#define LABEL_FIELD "{label}"
+
 // Is called as the list of runs grows, and sets how many of the first it is done with. The last may still grow.
 typedef struct run_drain {
     kws_status (*take)(void *context, int64_t *taken, kws_error *error);
@@ -20,14 +22,3 @@ kws_status find_runs(kws_scanner *scanner, const kws_rows *rows, const run_drain
 // With `as_text`, a label's bytes that are not UTF-8 become \xNN, so that an Arrow string stays valid.
 kws_status append_replacement(buffer *text, const char *replacement, const kws_dictionary *dictionary,
                               int32_t keyword_id, bool as_text, kws_error *error);
-
-// Rows that grow, in Arrow's layout with 64-bit offsets. All zeros is none.
-typedef struct redacted_rows {
-    buffer bytes, offsets;
-    event_list runs; // scratch
-} redacted_rows;
-
-// Appends host rows, redacted as kws_redact describes.
-kws_status append_redacted(redacted_rows *self, kws_scanner *scanner, const kws_dictionary *dictionary,
-                           const kws_rows *rows, const char *replacement, kws_error *error);
-void redacted_rows_free(redacted_rows *self);

@@ -8,7 +8,7 @@
 #include "host/crew.h"
 #include "host/dictionary.h"
 #include "host/gpu/resident.h"
-#include "host/redact.h"
+#include "host/redacted_rows.h"
 
 struct kws_scanner {
     crew crew;
@@ -75,6 +75,10 @@ void kws_scanner_free(kws_scanner *scanner) {
 
 kws_offsets scanner_offsets(const kws_scanner *scanner) {
     return scanner->crew.setup.options.offsets;
+}
+
+int scanner_copying_threads(kws_scanner *scanner, int64_t bytes) {
+    return crew_copying_threads(&scanner->crew, bytes);
 }
 
 void scanner_set_offsets(kws_scanner *scanner, kws_offsets offsets) {

@@ -12,6 +12,9 @@ kws_status scanner_new_with_plan(const kws_dictionary *dictionary, const kws_sca
 kws_offsets scanner_offsets(const kws_scanner *scanner);
 void scanner_set_offsets(kws_scanner *scanner, kws_offsets offsets);
 
+// As crew_copying_threads.
+int scanner_copying_threads(kws_scanner *scanner, int64_t bytes);
+
 // For a scanner of KWS_DEVICE_CUDA: from now on, rows on the GPU give their results on the host, as host rows do.
 void scanner_bring_results_to_host(kws_scanner *scanner);
 

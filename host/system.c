@@ -1,6 +1,7 @@
 #include "host/system.h"
 
 #include <limits.h>
+#include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -86,4 +87,31 @@ int usable_threads(void) {
     cpu_set_t allowed;
     long cpus = sched_getaffinity(0, sizeof allowed, &allowed) ? sysconf(_SC_NPROCESSORS_ONLN) : CPU_COUNT(&allowed);
     return tighter((int)MAX(cpus, 1), quota_threads("/proc/self/cgroup", "/sys/fs/cgroup"));
+}
+
+typedef struct part_runner {
+    void (*work)(void *context, int part);
+    void *context;
+    int part;
+    pthread_t thread;
+} part_runner;
+
+static void *run_part(void *runner) {
+    const part_runner *self = runner;
+    self->work(self->context, self->part);
+    return NULL;
+}
+
+void run_parts(void (*work)(void *context, int part), void *context, int count) {
+    part_runner runners[MOST_PARTS];
+    int started = 0;
+    for (; started < count - 1; started++) {
+        runners[started] = (part_runner){.work = work, .context = context, .part = started};
+        if (pthread_create(&runners[started].thread, NULL, run_part, &runners[started]))
+            break;
+    }
+    for (int part = started; part < count; part++)
+        work(context, part);
+    while (started--)
+        pthread_join(runners[started].thread, NULL);
 }

@@ -4,8 +4,9 @@
 #include <string.h>
 
 #include "device/bits.h"
-#include "host/redact.h"
+#include "host/redacted_rows.h"
 #include "host/scanner.h"
+#include "host/system.h"
 
 static kws_status scan_chunks(const request *asked, scan_job job, const event_outlet *outlet, kws_error *error) {
     job.offsets = scanner_offsets(asked->scanner);
@@ -93,13 +94,26 @@ static kws_status find(const request *asked, result *made, kws_error *error) {
     return is_on_host(asked) ? find_on_host(asked, made, error) : find_on_gpu(asked, made, error);
 }
 
-// Slots that get no event hold -1.
-static kws_status add_slots(result *made, const char *name, int32_t **slots, kws_error *error) {
+typedef struct blanking {
+    int32_t *slots;
+    int64_t count;
+    int parts;
+} blanking;
+
+static void blank_part(void *context, int part) {
+    const blanking *self = context;
+    int64_t first = self->count * part / self->parts, end = self->count * (part + 1) / self->parts;
+    memset(self->slots + first, 0xff, (end - first) * sizeof *self->slots);
+}
+
+// Slots that get no event hold -1. For short rows they take more memory than the text does.
+static kws_status add_slots(const request *asked, result *made, const char *name, int32_t **slots, kws_error *error) {
     TRY(result_add(made, name, TYPE_INT32, true, (void **)slots, error));
-    size_t size = made->length * made->capacity * sizeof **slots;
+    int64_t count = made->length * made->capacity, size = count * (int64_t)sizeof **slots;
     if (made->device != ON_HOST)
         return gpu_fill(*slots, 0xff, size, NULL, error);
-    memset(*slots, 0xff, size);
+    blanking work = {*slots, count, MIN(scanner_copying_threads(asked->scanner, size), MOST_PARTS)};
+    run_parts(blank_part, &work, work.parts);
     return KWS_OK;
 }
 
@@ -111,9 +125,9 @@ static kws_status find_bounded(const request *asked, result *made, kws_error *er
     kws_bounded bounded = {.capacity = asked->capacity};
     TRY(result_add(made, "count", TYPE_INT64, false, (void **)&bounded.count, error));
     TRY(result_add(made, "code", TYPE_UINT8, false, (void **)&bounded.code, error));
-    TRY(add_slots(made, "keyword_id", &bounded.keyword_id, error));
-    TRY(add_slots(made, "start", &bounded.start, error));
-    TRY(add_slots(made, "end", &bounded.end, error));
+    TRY(add_slots(asked, made, "keyword_id", &bounded.keyword_id, error));
+    TRY(add_slots(asked, made, "start", &bounded.start, error));
+    TRY(add_slots(asked, made, "end", &bounded.end, error));
     return scan_chunks(asked, (scan_job){.kind = JOB_BOUNDED, .bounded = bounded}, NULL, error);
 }
 

@@ -69,7 +69,7 @@ Test(regex, far_phases_find_every_match) {
                         .entries = allocate(zones * 8),
                         .links = allocate(far_link_count(size) * 8),
                         .exits = allocate(size * 4),
-.hops = allocate(size * 2)};
+                        .hops = allocate(size * 2)};
         far_choose(&far, 0);
         run_phases(&far);
         check_picks(&far, &next);

@@ -278,6 +278,50 @@ Test(scanner, runs_of_overlapping_matches_are_redacted) {
     kws_builder_free(builder);
 }
 
+// One row, by its events, with "<>" for each run.
+static void redact_naively(const problem *source, int64_t row, const test_event **event, buffer *text) {
+    const test_row *own = (const test_row *)source->rows.data + row;
+    const test_event *end = (const test_event *)source->events.data + ITEM_COUNT(&source->events, test_event);
+    const char *bytes = (const char *)source->text.data + own->start;
+    int64_t at = 0;
+    text->size = 0;
+    for (; *event < end && (*event)->row == row; ++*event) {
+        if ((*event)->start >= at) {
+            append(text, bytes + at, (*event)->start - at);
+            append(text, "<>", 2);
+        }
+        at = MAX(at, (*event)->end);
+    }
+    append(text, bytes + at, own->null ? 0 : own->end - own->start - at);
+}
+
+Test(scanner, threads_share_a_redaction) {
+    for (uint64_t seed = first_seed(); seed < first_seed() + rounds(40); seed++) {
+        rng random = random_new(seed);
+        problem next = make_problem(&random);
+        kws_dictionary *dictionary = problem_compile(&next);
+        kws_scanner_options options = {.device = KWS_DEVICE_CPU, .threads = 1 + seed % 5, .batch_bytes = 1000};
+        subject tested = subject_new(dictionary, &options);
+        layout laid = layout_new(&next, KWS_MEMORY_HOST, &random);
+        kws_rows redacted;
+        MUST(kws_redact(tested.scanner, &laid.rows, "<>", &redacted, &error));
+        buffer wanted = {0};
+        const test_event *event = next.events.data;
+        for (int64_t row = 0; row < laid.rows.count; row++) {
+            redact_naively(&next, row, &event, &wanted);
+            row_text text = text_of_row(&redacted, row);
+            cr_assert(text.length == (int64_t)wanted.size && !memcmp(text.bytes, wanted.data, wanted.size),
+                      "seed %d, row %d", (int)seed, (int)row);
+        }
+        cr_assert_eq(redacted.size, row_start(&redacted, redacted.count));
+        buffer_free(&wanted);
+        layout_free(&laid);
+        subject_free(&tested);
+        kws_dictionary_free(dictionary);
+        problem_free(&next);
+    }
+}
+
 static void write_file(const char *path, const char *text) {
     FILE *file = fopen(path, "w");
     cr_assert(file && fputs(text, file) >= 0 && fclose(file) == 0);
