@@ -3,6 +3,7 @@
 #pragma once
 
 #include "automaton/options.h"
+#include "automaton/text.h"
 #include "automaton/unicode.h"
 
 #define NO_CHAR 0U // what lies beyond a row's edge: NUL is neither a word, a mark nor a space
@@ -97,12 +98,17 @@ SHARED bool starts_piece(const row_view *row, const uint8_t *at) {
     return !at || !joins(row, before, code);
 }
 
+// Padding makes long runs of spaces, and one thread has to cross each.
+SHARED bool starts_eight_spaces(const row_view *row, const uint8_t *at) {
+    return text_word(row->begin, row->end - row->begin, at - row->begin) == 0x2020202020202020;
+}
+
 // The piece that starts at `start`.
 SHARED piece piece_at(const row_view *row, const uint8_t *start) {
     uint32_t before, code;
     const uint8_t *at = start + utf8_decode(start, row->end, &before), *end = at;
     while ((row->options & KWS_COLLAPSE_SPACE) && is_ascii_space(before) && at < row->end && is_ascii_space(*at))
-        end = ++at;
+        end = at += starts_eight_spaces(row, at) ? 8 : 1;
     while (at < row->end) {
         uint32_t length = utf8_decode(at, row->end, &code);
         bool hidden = is_hidden(row, code);

@@ -161,7 +161,7 @@ SHARED void set_mark(const match_scope *scope, int64_t position) {
 // Marks the starts of a floating keyword whose entry is at `at`. Each piece before the entry is at least one byte of
 // the form, and exactly one in plain ASCII.
 SHARED void mark_starts(const match_scope *scope, const keyword_form *form, const row_view *row, const uint8_t *at) {
-    bool one_for_one = !(form->options & KWS_COLLAPSE_SPACE);
+    bool one_for_one = !(form->options & KWS_COLLAPSE_SPACE), collapses = !one_for_one && !(form->flags & FORM_RAW);
     for (uint32_t pieces = 0, first = 1;; at--, first = 0) {
         one_for_one &= *at < 0x80;
         if (one_for_one || (form->flags & FORM_RAW) || starts_piece(row, at)) {
@@ -171,6 +171,8 @@ SHARED void mark_starts(const match_scope *scope, const keyword_form *form, cons
         }
         if (at == row->begin || pieces == form->lead)
             return;
+        if (collapses && at - row->begin >= 8 && starts_eight_spaces(row, at - 8))
+            at -= 7; // no piece starts after the first of them
     }
 }
 

@@ -154,7 +154,10 @@ DEVICE uint32_t state_after_chunk(const Walker &walker, int64_t end) {
         if (tile == end && !chunk_has_steps(spans, setup, end))
             return STATE_DEAD;
     }
+    int64_t last = tile;
     for (uint32_t length = round_up(4 * __ffs(enough), 16); tile >= end; tile -= TILE_BYTES, length = TILE_BYTES) {
+        if (tile < last && !__any_sync(ALL_LANES, count_steps(spans, setup, tile)))
+            continue;
         uint32_t earlier = warm_up(walker, spans, tile, length, state);
         state = earlier != STATE_DEAD ? earlier : walk_slowly(spans, setup, tile, length, state, NULL).state;
     }
