@@ -143,8 +143,10 @@ static bool is_better(const csv_sample *one, const csv_sample *other) {
     const sampled_record *mine = &one->records[one->header], *theirs = &other->records[other->header];
     if (mine->named != theirs->named)
         return mine->named;
-    if (one->agreeing != other->agreeing)
-        return one->agreeing > other->agreeing;
+    // By their shares: a wrong delimiter misses the quotes, and makes many records of a field with many lines.
+    int32_t lead = one->agreeing * other->count - other->agreeing * one->count;
+    if (lead || !other->agreeing)
+        return lead >= 0;
     return other->format.delimiter == ',' && mine->width > theirs->width;
 }
 

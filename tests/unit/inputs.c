@@ -71,6 +71,8 @@ static const input_case cases[] = {
     CASE("a.csv", "a,\"b\nc\"\r1,2\r", "2: a=[1] b\nc=[2]\n", 0),
     CASE("a.csv", "5\" a,\"b\rc\"\n1,2\n", "2: 5\" a=[1] b\rc=[2]\n", 0),
     CASE("a.csv", "a;,\"b\r;\"\n1,\"\r;\r;\"\n", "2: a;=[1] b\r;=[\r;\r;]\n", 0),
+    CASE("a.csv", "a,b\n1,\"x\n\ty\n\tz\n\tw\"\n", "2: a=[1] b=[x\n\ty\n\tz\n\tw]\n", 0),
+    CASE("a.csv", "a;b\n1;\"x\ny,\nz,\nw,\"\n", "2: a=[1] b=[x\ny,\nz,\nw,]\n", 0),
     CASE("a.csv", "a,b\r\r\n1,2\r\r\n3,4\r", "2: a=[1] b=[2]\n3: a=[3] b=[4]\n", 0),
     CASE("a.csv", "a,b\n1,2,3\n4,5\n", "2! this record has 3 fields, but the header has 2*\n3: a=[4] b=[5]\n", 0),
     CASE("a.csv", "a,b\n\"1\"x\",2\n4,5\n", "2! text follows a field's closing quote*\n3: a=[4] b=[5]\n", 0),
