@@ -88,7 +88,10 @@ kws_status gpu_automaton_upload(gpu_automaton *self, const automaton *source, kw
 
 void carve_engine_run(carver &memory, uint32_t processors, engine_run *run) {
     carve_hit_lists(memory, run->spans, &run->hits);
-    memory.take(&run->staging, (int64_t)MIN(run->spans.count, processors * ENGINE_WARPS) * staged_words(run->spans));
+    // Shorter spans would take more, and a smaller text may get those: it must fit in what this one leaves.
+    int64_t positions = (int64_t)run->spans.count * run->spans.span_bytes, warps = processors * ENGINE_WARPS;
+    int64_t spare_tiles = MIN(positions / SMALLEST_SPAN, warps);
+    memory.take(&run->staging, MIN(positions, warps * CHUNK_BYTES) + spare_tiles * TILE_BYTES);
     memory.take(&run->sampled, processors);
 }
 

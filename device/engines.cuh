@@ -23,11 +23,6 @@ struct work_counters {
     counter tiles, transitions, halo_bytes, candidates, accepted, overflowed_rows;
 };
 
-// The size of a warp's staging. The tiles past a short span own no hits, so they share one tile's room.
-SHARED uint32_t staged_words(const span_set &spans) {
-    return MIN(spans.span_bytes + TILE_BYTES, CHUNK_BYTES);
-}
-
 // One run of an engine. The caller sets `hits.pending`, and empties the ranges of spans that have nothing pending.
 struct engine_run {
     span_set spans;

@@ -56,7 +56,8 @@ void gpu_scanner_free(gpu_scanner *self) {
 static uint32_t choose_span_bytes(const gpu_scanner *self, int64_t size) {
     int64_t processors = self->tables->exact.processors;
     // `ac` and the stages for options work on whole chunks.
-    bool splits_chunks = size <= self->slice_bytes && self->tables->exact.engine != KWS_ENGINE_AC &&
+    bool splits_chunks = round_up(size, CHUNK_BYTES) <= self->slice_bytes &&
+                         self->tables->exact.engine != KWS_ENGINE_AC &&
                          matcher_is_plain(&self->tables->own, KWS_OFFSETS_CHARS);
     uint32_t span_bytes = splits_chunks ? SMALLEST_SPAN : CHUNK_BYTES;
     while (span_bytes < CHUNK_BYTES && span_bytes * processors * SHORT_SPANS < size)

@@ -21,6 +21,11 @@ static inline uint32_t hot_dfa_cells(const gpu_automaton *self) {
     return MIN(self->tables.dfa.dense_cells, MIN((uint32_t)DFA_SHARED_KB << 10, self->shared_budget) / 4);
 }
 
+// The size of a warp's staging. The tiles past a short span own no hits, so they share one tile's room.
+DEVICE uint32_t staged_words(const span_set &spans) {
+    return MIN(spans.span_bytes + TILE_BYTES, CHUNK_BYTES);
+}
+
 // The state at `at`, from the one `halo` bytes later.
 template <class Walker>
 DEVICE uint32_t warm_up(const Walker &walker, const span_set &spans, int64_t at, uint32_t halo, uint32_t state) {

@@ -19,7 +19,7 @@
 #define TRUSTED_BATCHES 4
 // A scan is at its slowest while it builds its tables, so the case for the GPU must hold for this share of its start.
 #define EVIDENCE_SHARE 0.15
-// A thread takes up to 24 bytes of the card for each byte of its batch. The rest is for what CUDA takes as it loads
+// A thread takes up to 30 bytes of the card for each byte of its batch. The rest is for what CUDA takes as it loads
 // kernels and rounds allocations.
 #define CARD_BYTES_A_BYTE 64
 // The slower device gets this share of the time, in case the text changes.

@@ -111,6 +111,7 @@ static kws_status try_gpu(lane *self, const scan_job *job, batch rest, const gpu
             return FAIL(error, status, "%s", own.message);
         events->passed += part_events.passed;
         rest.first = part.end;
+        share = tables ? MAX(share, 1 << 12) : INT32_MAX;
     }
     return KWS_OK;
 }

@@ -8,8 +8,6 @@
 #include "host/read/names.h"
 #include "host/read/reader.h"
 
-#define DELIMITERS ",\t;|"
-
 enum {
     SAMPLE_RECORDS = 40,
     SAMPLE_BYTES = 64 << 10,  // records that start later are not looked at
@@ -85,21 +83,13 @@ static void find_header(csv_sample *sample) {
     sample->agreeing = count_fitting(sample, sample->header, 2);
 }
 
-static bool has_quotes(const input *self, char delimiter) {
-    return delimiter != '\t' || self->options.quote;
-}
-
-// Old Mac programs end lines with a carriage return alone. Any delimiter may start a quoted field here: otherwise a
-// wrong one could win by the records that it makes of quoted carriage returns.
-static uint8_t find_newline(const input *self) {
+// Old Mac programs end lines with a carriage return alone.
+static uint8_t find_newline(const input *self, const record_format *format) {
     const char *text = self->ahead.bytes.data;
     size_t size = self->ahead.bytes.size;
-    char likely = self->options.delimiter ? self->options.delimiter : self->facts.delimiter;
-    const record_format format = {.newline = '\n', .delimiter = (uint8_t)likely, .quoted = has_quotes(self, likely)};
     uint32_t state = CSV_START;
     for (size_t at = 0; at < MIN(size, SAMPLE_BYTES); at++) {
-        bool may_separate = text[at] && strchr(DELIMITERS, text[at]);
-        state = csv_apply(may_separate ? CSV_SEPARATOR : csv_byte_map(&format, (uint8_t)text[at]), state);
+        state = csv_apply(csv_byte_map(format, (uint8_t)text[at]), state);
         if (state == CSV_QUOTED || (text[at] != '\r' && text[at] != '\n'))
             continue;
         while (at < size && text[at] == '\r')
@@ -113,11 +103,12 @@ static kws_status take_sample(input *self, char delimiter, buffer *marks, csv_sa
     const char *bytes = self->ahead.bytes.data;
     int64_t size = (int64_t)self->ahead.bytes.size;
     *sample = (csv_sample){.options = &self->options,
-                           .format = {.newline = find_newline(self),
+                           .format = {.newline = '\n',
                                       .common_role = ROLE_ROW,
                                       .delimiter = (uint8_t)delimiter,
-                                      .quoted = has_quotes(self, delimiter),
+                                      .quoted = delimiter != '\t' || self->options.quote,
                                       .most_fields = INT32_MAX}};
+    sample->format.newline = find_newline(self, &sample->format);
     uint32_t state = CSV_START;
     if (!is_all_ahead(self))
         size = last_cut(&sample->format, bytes, size, &state);
@@ -155,7 +146,7 @@ static kws_status choose_delimiter(input *self, buffer *marks, csv_sample *best,
     char chosen = self->options.delimiter;
     if (!chosen) {
         TRY(take_sample(self, self->facts.delimiter, marks, best, error));
-        for (const char *delimiter = DELIMITERS; *delimiter; delimiter++) {
+        for (const char *delimiter = ",\t;|"; *delimiter; delimiter++) {
             csv_sample other;
             TRY(take_sample(self, *delimiter, marks, &other, error));
             if (is_better(&other, best))

@@ -210,3 +210,41 @@ TEST_ON_EACH_DEVICE(a_warm_scanner_allocates_nothing) {
     kws_dictionary_free(dictionary);
     problem_free(&next);
 }
+
+// Scans one row of `size` blanks on the card, and counts the allocations of that call alone.
+static void scan_blanks(const subject *tested, int32_t size) {
+    void *blanks = memset(allocate(size), ' ', size);
+    placed bytes = place(KWS_MEMORY_DEVICE, blanks, size, 0), bit = place(KWS_MEMORY_DEVICE, "", 1, 0);
+    placed offsets = place(KWS_MEMORY_DEVICE, (int32_t[]){0, size}, 2 * sizeof size, 0);
+    const kws_rows rows = {.bytes = bytes.data,
+                           .size = size,
+                           .count = 1,
+                           .offsets = offsets.data,
+                           .offset_bits = 32,
+                           .memory = KWS_MEMORY_DEVICE};
+    cuda_allocator.armed = true;
+    MUST(kws_contains(tested->scanner, &rows, NULL, bit.data, &error));
+    cuda_allocator.armed = false;
+    MUST(kws_scanner_wait(tested->scanner, &error));
+    unplace(&bytes);
+    unplace(&bit);
+    unplace(&offsets);
+    free(blanks);
+}
+
+// A smaller text gets shorter spans, and more of them.
+Test(gpu, a_smaller_text_needs_no_more_memory) {
+    require_gpu();
+    kws_dictionary *dictionary = NULL;
+    MUST(kws_compile((const char *[]){"word"}, NULL, 1, 0, &dictionary, &error));
+    for (int32_t size = 4000, turn = 0; size < 700000; size += size / 8, turn++) {
+        kws_scanner_options options = {.device = KWS_DEVICE_CUDA, .batch_bytes = turn % 3 ? 0 : size * 7 / 8};
+        subject tested = subject_new(dictionary, &options);
+        scan_blanks(&tested, size);
+        long requests = cuda_allocator.requests;
+        scan_blanks(&tested, size * 5 / 6);
+        cr_assert(requests > 0 && cuda_allocator.requests == requests, "%d bytes", size);
+        subject_free(&tested);
+    }
+    kws_dictionary_free(dictionary);
+}
