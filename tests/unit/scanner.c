@@ -306,6 +306,7 @@ Test(scanner, threads_share_a_redaction) {
         kws_rows redacted;
         MUST(kws_redact(tested.scanner, &laid.rows, "<>", &redacted, &error));
         buffer wanted = {0};
+        MUST(buffer_reserve(&wanted, 1, &error)); // memcmp takes no NULL
         const test_event *event = next.events.data;
         for (int64_t row = 0; row < laid.rows.count; row++) {
             redact_naively(&next, row, &event, &wanted);
