@@ -137,6 +137,13 @@ static void choose_ranges(input *self) {
     buffer_free(&self->ahead.bytes);
 }
 
+static bool has_invalid_start(const input *self) {
+    text_span head = text_ahead(self);
+    int64_t valid = valid_prefix((text_span){head.bytes, MIN(head.size, CHECKED_BYTES + 3)});
+    return valid < MIN(head.size, CHECKED_BYTES) &&
+           (is_all_ahead(self) || valid + 3 < head.size || head.bytes[head.size - 1] == '\n');
+}
+
 static kws_status start(input *self, const char *path, kws_error *error) {
     input_facts *facts = &self->facts;
     input_format by_name = format_of_path(path, &facts->delimiter);
@@ -149,11 +156,8 @@ static kws_status start(input *self, const char *path, kws_error *error) {
         return locate_error(error, self->name, 0);
     facts->file_size = self->stream.file_size;
     facts->had_mark = self->stream.mark_size > 0;
-    text_span head = text_ahead(self);
-    int64_t valid = valid_prefix((text_span){head.bytes, MIN(head.size, CHECKED_BYTES + 3)});
-    facts->wide_start = is_wide(head);
-    facts->invalid_start = valid < MIN(head.size, CHECKED_BYTES) &&
-                           (is_all_ahead(self) || valid + 3 < head.size || head.bytes[head.size - 1] == '\n');
+    facts->wide_start = is_wide(text_ahead(self));
+    facts->invalid_start = !self->options.unchecked && has_invalid_start(self);
 
     if (facts->format == INPUT_CSV)
         TRY(read_csv_head(self, error));

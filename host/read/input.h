@@ -30,6 +30,7 @@ typedef struct input_options {
     char delimiter;
     bool quote; // tab-separated fields may be quoted
     header_choice header;
+    bool unchecked; // `invalid_start` is not wanted; finding it out takes longer than scanning a small file
 } input_options;
 
 typedef struct text_span {

@@ -65,6 +65,9 @@ def test_warnings():
     assert b"never matches" in run("count", "--normalize", "-e", "\u200b").stderr
     assert b"--encoding" in run("count", "-e", "é", stdin=b"caf\xe9\n").stderr
     assert output("count", "-e", "e", stdin=b"caf\xe9\n") == "0\n"
+    names = [save(name, b"caf\xe9\n") for name in ("one.txt", "two.txt")]
+    assert run("count", "-e", "é", *names).stderr.count(b"--encoding") == 2
+    assert output("count", "-e", "caf", *names) == "2\n"
     assert output("count", "-e", "é", "--encoding", "latin1", stdin=b"caf\xe9\n") == "1\n"
 
 

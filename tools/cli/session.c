@@ -327,6 +327,9 @@ static bool indexes_on_gpu(const session *self) {
 
 static kws_status run_pipeline(session *self, kws_error *error) {
     const options *given = self->options;
+    TRY(list_files(self, error));
+    // For one file, checking its start is less work than going through the keywords.
+    bool unchecked = file_count(&self->files) > 1 && keywords_are_ascii(self->dictionary);
     const pipeline_setup setup = {.dictionary = self->dictionary,
                                   .scanner = scanner_options(given),
                                   .files = &self->files,
@@ -337,7 +340,8 @@ static kws_status run_pipeline(session *self, kws_error *error) {
                                             .key = given->key,
                                             .delimiter = given->delimiter,
                                             .quote = given->quote,
-                                            .header = given->header},
+                                            .header = given->header,
+                                            .unchecked = unchecked},
                                   .keep_bad_records = given->bad_records,
                                   .index_on_gpu = indexes_on_gpu(self)};
     const pipeline_task task = {.context = self,
@@ -351,7 +355,6 @@ static kws_status run_pipeline(session *self, kws_error *error) {
                                 .end = end,
                                 .retire = retire};
     pipeline_report report = {0};
-    TRY(list_files(self, error));
     TRY(open_outputs(self, error));
     kws_status status = pipeline_run(&setup, &task, &report, error);
     if (status != KWS_OK && status != KWS_ERROR_STOPPED)
