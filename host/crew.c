@@ -196,7 +196,8 @@ static int affordable_threads(crew *self, double repaid, int64_t bytes) {
 }
 
 int crew_copying_threads(crew *self, int64_t bytes) {
-    return affordable_threads(self, (double)bytes / THREAD_COPY_BYTES, bytes);
+    int threads = affordable_threads(self, (double)bytes / THREAD_COPY_BYTES, bytes);
+    return MIN(threads, MOST_PARTS);
 }
 
 static int choose_threads(crew *self, job_kind kind, int64_t rows, int64_t bytes) {

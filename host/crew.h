@@ -34,7 +34,7 @@ void crew_free(crew *self);
 // order and on the calling thread. The others overwrite their outputs; counts by keyword are one array for all.
 kws_status crew_scan(crew *self, const scan_job *jobs, int64_t count, const event_outlet *outlet, kws_error *error);
 
-// How many threads it pays to copy or fill `bytes` with.
+// How many threads it pays to copy or fill `bytes` with, and no more than run_parts takes.
 int crew_copying_threads(crew *self, int64_t bytes);
 
 void crew_add_stats(const crew *self, kws_stats *stats);

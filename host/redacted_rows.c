@@ -155,7 +155,7 @@ kws_status append_redacted(redacted_rows *self, kws_scanner *scanner, const kws_
     TRY(find_runs(scanner, rows, NULL, &self->runs, error));
     if (!self->offsets.size)
         TRY(buffer_append(&self->offsets, &(int64_t){0}, sizeof(int64_t), error));
-    int threads = MIN(scanner_copying_threads(scanner, whole_batch(rows).bytes), MOST_PARTS);
+    int threads = scanner_copying_threads(scanner, whole_batch(rows).bytes);
     redaction whole = {.rows = rows,
                        .runs = &self->runs.events,
                        .dictionary = dictionary,

@@ -112,7 +112,7 @@ static kws_status add_slots(const request *asked, result *made, const char *name
     int64_t count = made->length * made->capacity, size = count * (int64_t)sizeof **slots;
     if (made->device != ON_HOST)
         return gpu_fill(*slots, 0xff, size, NULL, error);
-    blanking work = {*slots, count, MIN(scanner_copying_threads(asked->scanner, size), MOST_PARTS)};
+    blanking work = {*slots, count, scanner_copying_threads(asked->scanner, size)};
     run_parts(blank_part, &work, work.parts);
     return KWS_OK;
 }
