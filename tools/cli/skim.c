@@ -54,15 +54,25 @@ static kws_status note_lines(void *context, const kws_events *events, kws_error 
     return KWS_OK;
 }
 
+// Whether this chunk is one of those to leave alone.
+static bool sits_out(skimmer *self) {
+    if (!self->pause)
+        return false;
+    self->pause--;
+    return true;
+}
+
+static int64_t most_events(const record_chunk *chunk) {
+    return chunk->size / BYTES_AN_EVENT + FEW_EVENTS;
+}
+
 kws_status skim_lines(skimmer *self, const record_chunk *chunk, bool *done, kws_error *error) {
     *done = false;
-    if (self->pause) {
-        self->pause--;
+    if (sits_out(self))
         return KWS_OK;
-    }
     int32_t offsets[2];
     const kws_rows row = as_one_row(chunk, offsets);
-    skim state = {.chunk = chunk, .lines = &self->lines, .events_left = chunk->size / BYTES_AN_EVENT + FEW_EVENTS};
+    skim state = {.chunk = chunk, .lines = &self->lines, .events_left = most_events(chunk)};
     self->lines.size = 0;
     const event_outlet outlet = {.handle = note_lines, .context = &state};
     kws_status status = scanner_find(chunk->scanner, &row, 0, KWS_OFFSETS_BYTES, &outlet, error);
@@ -75,11 +85,9 @@ kws_status skim_lines(skimmer *self, const record_chunk *chunk, bool *done, kws_
 
 kws_status skim_lines_by_expressions(skimmer *self, const kws_dictionary *dictionary, const record_chunk *chunk,
                                      bool *done, kws_error *error) {
-    *done = !self->pause;
-    if (!*done) {
-        self->pause--;
+    *done = !sits_out(self);
+    if (!*done)
         return KWS_OK;
-    }
     if (!self->expressions)
         TRY(cpu_expressions_new(dictionary, &(kws_scanner_options){0}, &self->stats, &self->expressions, error));
     const uint64_t *starts = NULL;
@@ -93,7 +101,7 @@ kws_status skim_lines_by_expressions(skimmer *self, const kws_dictionary *dictio
             TRY(buffer_append(&self->lines, &line, sizeof line, error));
         }
     }
-    self->pause = self->stats.candidates > chunk->size / BYTES_AN_EVENT + FEW_EVENTS ? PAUSE_CHUNKS : 0;
+    self->pause = self->stats.candidates > most_events(chunk) ? PAUSE_CHUNKS : 0;
     return KWS_OK;
 }
 
