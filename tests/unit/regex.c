@@ -28,11 +28,7 @@ static void add_expression(problem *self, const char *text) {
 
 static void check_solved(problem *self, kws_device device) {
     rng random = random_new(1);
-    kws_dictionary *dictionary = problem_compile(self);
-    subject tested = subject_new(dictionary, &(kws_scanner_options){.device = device, .offsets = self->offsets});
-    check_subject(&tested, self, &random);
-    subject_free(&tested);
-    kws_dictionary_free(dictionary);
+    check_problem(self, device, &random);
     problem_free(self);
 }
 
