@@ -191,7 +191,7 @@ static int affordable_threads(crew *self, double repaid, int64_t bytes) {
     if (repaid < 2)
         return 1;
     if (!self->most_threads)
-        self->most_threads = MIN(options->threads ? options->threads : usable_threads(), MOST_THREADS);
+        self->most_threads = allowed_threads(options->threads, MOST_THREADS);
     return (int)MIN(repaid, self->most_threads);
 }
 

@@ -83,10 +83,15 @@ int quota_threads(const char *groups_file, const char *root) {
     return limit;
 }
 
-int usable_threads(void) {
+static int usable_threads(void) {
     cpu_set_t allowed;
     long cpus = sched_getaffinity(0, sizeof allowed, &allowed) ? sysconf(_SC_NPROCESSORS_ONLN) : CPU_COUNT(&allowed);
     return tighter((int)MAX(cpus, 1), quota_threads("/proc/self/cgroup", "/sys/fs/cgroup"));
+}
+
+int allowed_threads(int64_t asked, int most) {
+    int64_t threads = asked ? asked : usable_threads();
+    return (int)MIN(threads, most);
 }
 
 typedef struct part_runner {

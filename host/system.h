@@ -1,12 +1,14 @@
 // What the library asks of the operating system.
 #pragma once
 
+#include <stdint.h>
+
 // Seconds on a clock that never goes back.
 double clock_seconds(void);
 
-// How many threads the process can run at once, given its affinity and its container's CPU quota. At least 1.
-// It reads a few files, so ask only when the work is large enough for threads.
-int usable_threads(void);
+// `asked` threads, up to `most`. 0 asks for as many as the process can run at once, given its affinity and its
+// container's CPU quota. That reads a few files, so ask only when the work is large enough for threads.
+int allowed_threads(int64_t asked, int most);
 
 #define MOST_PARTS 64
 

@@ -17,7 +17,8 @@ typedef struct listed_file {
 // All zeros is an empty list.
 typedef struct file_list {
     buffer entries;
-    bool walked; // a folder was among the paths
+    int64_t threads; // that may list, or 0 for as many as the process may use
+    bool walked;     // a folder was among the paths
 } file_list;
 
 // Adds a path or, with `recursive`, the regular files under it in the order of their names. Links inside folders are

@@ -60,7 +60,7 @@ static void see_work(pipeline *self, int64_t bytes) {
     if (self->work_seen < self->worker_count * (options->batch_bytes ? options->batch_bytes : WORKER_BYTES))
         return;
     if (!self->most_workers) {
-        self->most_workers = MIN(options->threads ? options->threads : usable_threads(), MOST_WORKERS);
+        self->most_workers = allowed_threads(options->threads, MOST_WORKERS);
         device_plan_expect(self->plan, 0, self->most_workers); // they share a card's memory from the first batch on
     }
     if (self->worker_count < self->most_workers && self->failure.status == KWS_OK &&

@@ -22,7 +22,8 @@ kws_status locate_error(kws_error *error, const char *name, int64_t line) {
 
 bool read_ahead(input *self, int patience) {
     buffer *head = &self->ahead.bytes;
-    size_t room = MAX(head->size, HEAD_BYTES), got = 0;
+    // The head doubles only once it is full: moving it would be the largest cost of a small file.
+    size_t room = head->size < HEAD_BYTES ? HEAD_BYTES + STREAM_LEAST_ROOM - head->size : head->size, got = 0;
     if (head->size > KWS_MAX_ROW_BYTES + 2)
         describe_error(&self->failure, KWS_ERROR_LIMIT, "the first record is longer than the limit of 1 GiB");
     room = MIN(room, KWS_MAX_ROW_BYTES / 8);

@@ -6,6 +6,8 @@
 #include <strings.h>
 #include <zstd.h>
 
+#include "host/system.h"
+
 enum {
     GZIP_BLOCK = 1 << 18, // the deflater is given blocks of one size, as its choices depend on where they end
     PACKED_STEP = 1 << 17,
@@ -55,7 +57,7 @@ static ZSTD_CCtx *zstd_new(int threads) {
         return NULL;
     ZSTD_CCtx_setParameter(self, ZSTD_c_checksumFlag, 1);
     // Any number of workers from one up writes the same bytes. A libzstd without threads ignores these two.
-    ZSTD_CCtx_setParameter(self, ZSTD_c_nbWorkers, MIN(threads, ZSTD_MOST_THREADS));
+    ZSTD_CCtx_setParameter(self, ZSTD_c_nbWorkers, allowed_threads(threads, ZSTD_MOST_THREADS));
     ZSTD_CCtx_setParameter(self, ZSTD_c_jobSize, ZSTD_JOB);
     return self;
 }

@@ -14,6 +14,7 @@ compression compression_of(const char *path, size_t *stem);
 
 typedef struct compressor compressor;
 
+// For 0 `threads`, it may take as many as the process can use.
 kws_status compressor_new(compression kind, int threads, compressor **made, kws_error *error);
 // Appends what is ready to `packed`. With `last`, it also ends the stream.
 kws_status compressor_add(compressor *self, const void *bytes, size_t size, bool last, buffer *packed,

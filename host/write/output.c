@@ -9,8 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "host/system.h"
-
 enum {
     COMPRESS_STEP = 1 << 20, // bounds the compressed bytes that wait in memory
     GATHERED_BYTES = 1 << 15,
@@ -77,7 +75,7 @@ kws_status output_open(output *self, const char *path, int threads, kws_error *e
     compression kind = standard ? COMPRESSION_NONE : compression_of(path, NULL);
     if (kind == COMPRESSION_NONE)
         return KWS_OK;
-    return compressor_new(kind, threads ? threads : usable_threads(), &self->compressor, error);
+    return compressor_new(kind, threads, &self->compressor, error);
 }
 
 static kws_status write_all(output *self, const char *bytes, size_t size, kws_error *error) {

@@ -231,10 +231,10 @@ def test_errors_keep_their_place_among_results():
 )
 def test_a_folder_of_small_large_empty_and_broken_files_on_few_descriptors(job):
     chance = random.Random(0)
-    for number in range(700):
+    for number in range(1100):  # enough for two threads to list
         text = b"a cat\ndog\n" * chance.choice([0, 1, 1, 3, 9] if number % 100 else [30000])
         packed = gzip.compress(text)
-        save(f"in/{number:03}", chance.choice([text, text, text, packed, packed[:-9]]))
+        save(f"in/{number:04}", chance.choice([text, text, text, packed, packed[:-9]]))
     results = set()
     for threads in ("1", "3", "16"):
         process = start(

@@ -266,6 +266,7 @@ static void retire(void *context, void *scratch) {
 
 static kws_status list_files(session *self, kws_error *error) {
     const options *given = self->options;
+    self->files.threads = given->threads;
     for (size_t i = 0; i < text_count(&given->paths); i++) {
         const char *path = text_at(&given->paths, i);
         TRY(file_list_add(&self->files, path, given->recursive && *path, error));
