@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeAlias, TypedDict, Unpack, overload
 
 from kwscan import _native
 from kwscan._results import ON_HOST, BoundedEvents, Column, Events
-from kwscan._rows import Rows, answer_like, import_rows
+from kwscan._rows import Rows, answer_like, import_rows, is_missing
 
 Boundary: TypeAlias = Literal["word", "word-start", "row", "domain"]
 Match: TypeAlias = Literal["all", "leftmost-longest", "leftmost-first"]
@@ -79,7 +79,7 @@ def _parse_own_options(options: list[Any], shared: int) -> list[int]:
     for index, words in enumerate(options):
         if words not in flags:
             try:
-                flags[words] = _native.parse_options(words)
+                flags[words] = shared if is_missing(words) else _native.parse_options(words)
             except (ValueError, TypeError) as error:
                 raise type(error)(f"the options of keyword {index}: {error}") from None
     return [flags[words] for words in options]

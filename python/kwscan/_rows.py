@@ -51,7 +51,7 @@ def _is_from(rows: object, library: str, *type_names: str) -> bool:
     return module is not None and isinstance(rows, _types_of(module, type_names))
 
 
-def _is_missing(value: object) -> bool:
+def is_missing(value: object) -> bool:
     """NaN and NA, which pandas leaves in the lists and arrays that it makes of a column with gaps."""
     return math.isnan(value) if isinstance(value, float) else value is getattr(sys.modules.get("pandas"), "NA", None)
 
@@ -83,7 +83,7 @@ def _decode_categories(rows: Any) -> Any:
 
 def import_rows(rows: Any) -> _native._Rows:
     if type(rows) is list:
-        return _native.rows_from_iterable(rows, _is_missing)
+        return _native.rows_from_iterable(rows, is_missing)
     if isinstance(rows, (str, bytes)):
         return _native.rows_from_value(rows)
     if isinstance(rows, bytearray):
@@ -105,7 +105,7 @@ def import_rows(rows: Any) -> _native._Rows:
         return _native.rows_from_stream(rows.__arrow_c_stream__())
     if isinstance(rows, Mapping) or not isinstance(rows, Iterable):
         raise TypeError(f"rows must be text, a list, a series or Arrow data, not {type(rows).__name__}")
-    return _native.rows_from_iterable(rows, _is_missing)
+    return _native.rows_from_iterable(rows, is_missing)
 
 
 def _as_pandas(rows: Any, values: Column) -> Any:

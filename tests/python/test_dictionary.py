@@ -116,6 +116,12 @@ def test_a_missing_or_damaged_file_is_refused(tmp_path):
         kwscan.load(path)
 
 
+@pytest.mark.parametrize("gap", [float("nan"), pd.NA])
+def test_an_empty_cell_of_options_keeps_the_shared_ones(gap):
+    made = kwscan.Dictionary(["a", "b"], ignore_case=True, options=pd.Series(["none", gap], dtype=object))
+    assert list(made.contains(["A", "B"])) == [False, True]
+
+
 def test_regular_expressions_mix_with_keywords_and_survive_pickling():
     made = kwscan.Dictionary([r"é\d+", "a.b"], regex=True, ignore_case=True, options=[None, "ignore-case"])
     for other in made, pickle.loads(pickle.dumps(made)):
