@@ -112,3 +112,10 @@ def test_more_runs_than_are_held_at_once(kind):
         return "".join((json.dumps(text) if kind == "jsonl" else text) + "\n" for text in texts)
 
     assert output("redact", "-f", "list.csv", "--with", "{label}", save(f"a.{kind}", written(rows))) == written(clean)
+
+
+@pytest.mark.parametrize(("parts", "count"), [([b"\x82"], 1), ([b"\xe2"], 1), ([b"\xe2", b"\xac"], 2)])
+def test_part_of_a_character_takes_all_of_it_in_json(parts, count):
+    words = [word for part in parts for word in ("-e", part)]
+    redacted = output("redact", *words, "--from", "jsonl", "--with", "*", stdin='["a€é", "\\u20ac"]\n')
+    assert redacted == '["aXé", "X"]\n'.replace("X", "*" * count)

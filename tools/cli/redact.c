@@ -3,6 +3,8 @@
 
 #include "automaton/csv.h"
 #include "automaton/rows.h"
+#include "automaton/utf8.h"
+#include "host/dictionary.h"
 #include "host/views.h"
 #include "host/write/text.h"
 #include "tools/cli/place.h"
@@ -126,6 +128,16 @@ static kws_status quote_field(redactor *self, const field_view *view, int64_t fi
     return emit(self, "\"", 1, error);
 }
 
+// Where a run starts or ends in the chunk. A raw keyword may match part of a character, whose rest is not JSON.
+static int64_t edge_of_run(redactor *self, int32_t offset, bool is_end) {
+    const record_chunk *chunk = self->chunk;
+    int64_t at = source_offset(&self->cursor, offset, is_end);
+    bool widens = self->session->dictionary->matcher.shape.any_broken && chunk->source->facts->format == INPUT_JSONL;
+    while (widens && utf8_is_continuation((uint8_t)chunk->text[at]))
+        at += is_end ? 1 : -1;
+    return at;
+}
+
 static kws_status redact_row(redactor *self, int64_t first, int64_t last, kws_error *error) {
     const row_place *place = &self->place;
     const kws_events *runs = &self->runs.events;
@@ -134,10 +146,10 @@ static kws_status redact_row(redactor *self, int64_t first, int64_t last, kws_er
     if (quoted)
         return quote_field(self, &place->field, first, last, error);
     for (int64_t run = first; run < last; run++) {
-        TRY(keep_until(self, source_offset(&self->cursor, runs->start[run], false), error));
+        TRY(keep_until(self, edge_of_run(self, runs->start[run], false), error));
         TRY(make_replacement(self, run, error));
         TRY(emit_encoded(self, place->field.source.kind, self->replacement.data, self->replacement.size, error));
-        self->written = source_offset(&self->cursor, runs->end[run], true);
+        self->written = edge_of_run(self, runs->end[run], true);
     }
     return KWS_OK;
 }
