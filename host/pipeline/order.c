@@ -6,7 +6,8 @@
 enum {
     SPARE_BUFFER_BYTES = 8 << 20, // a spare slot keeps no buffer that is larger
     SLOT_BYTES = 8 << 10,         // about what a slot holds beside its output, with a source of its own
-    FORECAST_STEP = 32 << 20
+    FORECAST_STEP = 32 << 20,
+    TELLING_LINES = 100 // a column that so many lack is probably mistyped
 };
 
 void order_fail(pipeline *self, const kws_error *failure) {
@@ -119,6 +120,15 @@ static void forecast(pipeline *self) {
     device_plan_expect(self->plan, share_left * total->bytes, self->most_workers);
 }
 
+// A missing column is an error at the input's end, which a pipe may never reach.
+static void check_columns_early(const pipeline *self, open_source *source, int64_t new_lines) {
+    int64_t lines = source->source.committed.lines;
+    bool is_due = lines >= TELLING_LINES && lines - new_lines < TELLING_LINES && source->source.facts->file_size < 0;
+    kws_error doubt;
+    if (is_due && self->task->warn && input_check_columns(source->input, &doubt) != KWS_OK)
+        self->task->warn(self->task->context, &doubt);
+}
+
 static kws_status commit_slot(pipeline *self, open_source *source, slot *done, kws_error *error) {
     if (source->cut)
         return KWS_OK;
@@ -130,6 +140,7 @@ static kws_status commit_slot(pipeline *self, open_source *source, slot *done, k
                        done->first_line + done->tally.lines, done->failure.message);
     source->cut = done->is_last || done->failure.status != KWS_OK;
     self->task->advance(self->task->context, &source->source, &self->total);
+    check_columns_early(self, source, done->tally.lines);
     forecast(self);
     return KWS_OK;
 }

@@ -59,6 +59,7 @@ typedef struct pipeline_task {
     kws_status (*begin)(void *context, const input_source *source, kws_error *error);
     kws_status (*write)(void *context, stream_id stream, const void *bytes, size_t size, kws_error *error);
     void (*advance)(void *context, const input_source *source, const tally *total); // after each chunk
+    void (*warn)(void *context, const kws_error *doubt);                            // optional
     kws_status (*end)(void *context, const input_source *source, const kws_error *failure, kws_error *error);
 
     // For each worker's scratch, once all have finished.

@@ -1,179 +1,9 @@
-// What the first records of a CSV show: its delimiter, its line ends, any title, and the header.
-#include <stdlib.h>
+// Settles a CSV's format, header and columns, from a sample of its first records.
 #include <string.h>
 
-#include "automaton/csv.h"
 #include "automaton/rows.h"
-#include "host/read/cuts.h"
+#include "host/read/csv_sample.h"
 #include "host/read/names.h"
-#include "host/read/reader.h"
-
-enum {
-    SAMPLE_RECORDS = 40,
-    SAMPLE_BYTES = 64 << 10,  // records that start later are not looked at
-    LONGEST_SAMPLE = 1 << 20, // that is read to see a second record
-    MOST_TITLES = 8,
-    PIPE_PATIENCE_MS = 200
-};
-
-typedef struct sampled_record {
-    int32_t start, end, line;
-    int32_t width;
-    int32_t filled; // its width without the blank fields at its end
-    bool named;     // a field is the name of a wanted column
-    record_fault fault;
-} sampled_record;
-
-// The first records, as one delimiter would have them.
-typedef struct csv_sample {
-    const input_options *options;
-    record_format format;
-    marked_text text;
-    sampled_record records[SAMPLE_RECORDS];
-    int32_t count;
-    int32_t header;   // the first record that is not a title
-    bool doubtful;    // the titles may as well be the records of one column
-    int32_t agreeing; // how many records from that one on have several fields, and no more than it has
-} csv_sample;
-
-// The column that a name is the number of, from 1, or 0.
-static int64_t column_number(const char *name) {
-    return name[strspn(name, "0123456789")] ? 0 : strtoll(name, NULL, 10);
-}
-
-static void sample_field(void *context, field value, uint32_t role, int32_t column) {
-    (void)role;
-    csv_sample *sample = context;
-    sampled_record *record = &sample->records[sample->count];
-    if (csv_is_blank(sample->text.bytes, value.start, value.end))
-        return;
-    record->filled = column + 1;
-    text_span text = {(const char *)sample->text.bytes + value.start, value.end - value.start};
-    for (size_t i = 0; i <= sample->options->column_count; i++) {
-        const char *name = wanted_name(sample->options, i);
-        record->named |= name && !column_number(name) && is_named(text, name);
-    }
-}
-
-static int32_t count_fitting(const csv_sample *sample, int32_t header, int32_t least_width) {
-    int32_t count = 0;
-    for (const sampled_record *record = &sample->records[header]; record < sample->records + sample->count; record++)
-        count += !record->fault && record->width >= least_width && record->width <= sample->records[header].width;
-    return count;
-}
-
-// Titles have one field, which a spreadsheet pads with empty ones. They count as such only above a table: otherwise a
-// single column would lose every record down to the first that holds a delimiter.
-static void find_header(csv_sample *sample) {
-    const sampled_record *records = sample->records;
-    int32_t header = 0, titles = 0;
-    while (header < sample->count && records[header].filled <= 1 && !records[header].named)
-        titles += records[header++].filled;
-    if (header && header < sample->count && titles <= MOST_TITLES && sample->options->header != HEADER_NO) {
-        int32_t agreeing = count_fitting(sample, header, records[header].width);
-        bool is_table = 2 * agreeing > sample->count - header && (agreeing > 1 || titles <= 1);
-        bool set_apart = records[header].start > records[header - 1].end;
-        bool doubtful = titles > 1 && !set_apart && records[header - 1].filled && !records[header].named;
-        bool overruled = doubtful && sample->options->header == HEADER_YES;
-        if (!overruled && (records[header].width > 1 ? is_table || records[header].named : set_apart)) {
-            sample->header = header;
-            sample->doubtful = doubtful;
-        }
-    }
-    sample->agreeing = count_fitting(sample, sample->header, 2);
-}
-
-// Old Mac programs end lines with a carriage return alone.
-static uint8_t find_newline(const input *self, const record_format *format) {
-    const char *text = self->ahead.bytes.data;
-    size_t size = self->ahead.bytes.size;
-    uint32_t state = CSV_START;
-    for (size_t at = 0; at < MIN(size, SAMPLE_BYTES); at++) {
-        state = csv_apply(csv_byte_map(format, (uint8_t)text[at]), state);
-        if (state == CSV_QUOTED || (text[at] != '\r' && text[at] != '\n'))
-            continue;
-        while (at < size && text[at] == '\r')
-            at++;
-        return (at < size ? text[at] != '\n' : is_all_ahead(self)) ? '\r' : '\n';
-    }
-    return '\n';
-}
-
-static kws_status take_sample(input *self, char delimiter, buffer *marks, csv_sample *sample, kws_error *error) {
-    const char *bytes = self->ahead.bytes.data;
-    int64_t size = (int64_t)self->ahead.bytes.size;
-    *sample = (csv_sample){.options = &self->options,
-                           .format = {.newline = '\n',
-                                      .common_role = ROLE_ROW,
-                                      .delimiter = (uint8_t)delimiter,
-                                      .quoted = delimiter != '\t' || self->options.quote,
-                                      .most_fields = INT32_MAX}};
-    sample->format.newline = find_newline(self, &sample->format);
-    uint32_t state = CSV_START;
-    if (!is_all_ahead(self))
-        size = last_cut(&sample->format, bytes, size, &state);
-    TRY(mark_text(&sample->format, self->level, bytes, size, marks, &sample->text, error));
-    record_walk walk = {.text = sample->text};
-    while (walk.at < size && sample->count < SAMPLE_RECORDS && (walk.at < SAMPLE_BYTES || sample->count < 2)) {
-        sampled_record *record = &sample->records[sample->count];
-        *record = (sampled_record){.start = walk.at, .line = walk.newlines};
-        record->fault = csv_walk(&sample->format, &walk, sample_field, sample);
-        record->end = walk.at;
-        record->width = walk.detail;
-        if (record->fault)
-            record->filled = 2; // never a title
-        sample->count += record->fault != FAULT_BLANK;
-    }
-    find_header(sample);
-    return KWS_OK;
-}
-
-static bool is_better(const csv_sample *one, const csv_sample *other) {
-    if (!one->agreeing)
-        return false;
-    const sampled_record *mine = &one->records[one->header], *theirs = &other->records[other->header];
-    if (mine->named != theirs->named)
-        return mine->named;
-    // By their shares: a wrong delimiter misses the quotes, and makes many records of a field with many lines.
-    int32_t lead = one->agreeing * other->count - other->agreeing * one->count;
-    if (lead || !other->agreeing)
-        return lead >= 0;
-    return other->format.delimiter == ',' && mine->width > theirs->width;
-}
-
-// Leaves the best sample, with its marks.
-static kws_status choose_delimiter(input *self, buffer *marks, csv_sample *best, kws_error *error) {
-    char chosen = self->options.delimiter;
-    if (!chosen) {
-        TRY(take_sample(self, self->facts.delimiter, marks, best, error));
-        for (const char *delimiter = ",\t;|"; *delimiter; delimiter++) {
-            csv_sample other;
-            TRY(take_sample(self, *delimiter, marks, &other, error));
-            if (is_better(&other, best))
-                *best = other;
-        }
-        chosen = (char)best->format.delimiter;
-    }
-    return take_sample(self, chosen, marks, best, error);
-}
-
-// A pipe gets a moment to deliver a full sample, so that it is read as the same file would be.
-static kws_status sample_head(input *self, buffer *marks, csv_sample *sample, kws_error *error) {
-    int32_t needed = self->options.header == HEADER_NO ? 1 : 2;
-    for (;;) {
-        TRY(choose_delimiter(self, marks, sample, error));
-        size_t size = self->ahead.bytes.size;
-        bool enough = sample->count - sample->header >= needed || (sample->count && size >= LONGEST_SAMPLE);
-        if (is_all_ahead(self) || (enough && (sample->count == SAMPLE_RECORDS || size >= SAMPLE_BYTES)))
-            return KWS_OK;
-        if (self->failure.status)
-            return sample->count ? KWS_OK : FAIL(error, self->failure.status, "%s", self->failure.message);
-        if (!read_ahead(self, enough ? PIPE_PATIENCE_MS : WAIT_FOREVER) && enough && !is_all_ahead(self))
-            return KWS_OK;
-        while (self->ahead.bytes.size < 2 * size && read_ahead(self, size < SAMPLE_BYTES ? 0 : PIPE_PATIENCE_MS))
-            continue; // or a long record would be sampled over and over
-    }
-}
 
 typedef struct head_reading {
     kept_fields *kept;
@@ -224,7 +54,8 @@ static kws_status keep_header(input *self, const csv_sample *sample, kws_error *
     facts->header = (text_span){facts->title.bytes + header->start, header->end - header->start};
     facts->titles_doubtful = sample->doubtful;
     facts->header_lines = walk.newlines;
-    facts->header_assumed = self->options.header == HEADER_AUTO;
+    facts->title_may_be_header = title_may_be_header(sample);
+    facts->header_assumed = self->options.header == HEADER_AUTO || facts->title_may_be_header;
     self->ahead.at = (size_t)header->end;
     return KWS_OK;
 }
@@ -294,9 +125,10 @@ static kws_status settle(input *self, buffer *marks, int64_t *line, kws_error *e
     if (delimiter == '"' || delimiter == '\n' || delimiter == '\r')
         return FAIL(error, KWS_ERROR_ARGUMENT, "the delimiter can't be a quote or a line end");
     csv_sample sample;
-    TRY(sample_head(self, marks, &sample, error));
+    TRY(sample_csv(self, marks, &sample, error));
     self->format = sample.format;
     self->facts.delimiter = (char)sample.format.delimiter;
+    self->facts.rival_delimiter = sample.rival;
     self->facts.quoted = sample.format.quoted;
     if (!sample.count)
         return KWS_OK;

@@ -49,13 +49,15 @@ typedef struct input_facts {
 
     // The rest is for CSV. `title` and `header` are all the text before the first batch.
     char delimiter;
-    bool quoted;          // fields may be quoted
-    text_span title;      // blank lines and titles above the header
-    text_span header;     // with its line end; empty if there is none
-    kws_rows header_rows; // the header's fields, decoded
-    bool header_assumed;  // neither an option nor a column's name says that the header is one
-    bool titles_doubtful; // they may as well be the records of a single column
-    int64_t header_lines; // the lines in `title` and `header`
+    char rival_delimiter;     // one that the first records fit as well, or 0
+    bool quoted;              // fields may be quoted
+    text_span title;          // blank lines and titles above the header
+    text_span header;         // with its line end; empty if there is none
+    kws_rows header_rows;     // the header's fields, decoded
+    bool header_assumed;      // neither an option nor a column's name says that the header is one
+    bool titles_doubtful;     // they may as well be the records of a single column
+    bool title_may_be_header; // so HEADER_YES does not say which line is meant
+    int64_t header_lines;     // the lines in `title` and `header`
 
     kws_rows title_rows;               // the titles' fields that are not blank, decoded
     const struct field *title_sources; // where each is in `title`
@@ -101,8 +103,8 @@ bool input_release(input *self);
 // From any thread: makes a claim that is waiting for a pipe, and all later ones, give false.
 void input_stop(input *self);
 
-// After every batch has been indexed: fails if no JSON record had one of the columns. The error starts with the name.
-kws_status input_check_columns(const input *self, kws_error *error);
+// Fails if no JSON record that is indexed so far has one of the columns. The error starts with the name. Any thread.
+kws_status input_check_columns(input *self, kws_error *error);
 
 void input_close(input *self);
 void input_batch_free(input_batch *batch);

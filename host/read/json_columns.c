@@ -143,17 +143,20 @@ kws_status is_json_object(const input *self, text_span line, bool *answer, kws_e
     return KWS_OK;
 }
 
-static bool was_seen(const input *self, const char *name) {
+static bool is_lacking(input *self, const char *name) {
     uint32_t state = self->format.paths[PATH_ROOT * 256 + '.'];
     for (; *name; name++)
         state = self->format.paths[state * 256 + (uint8_t)*name];
-    return ((const uint8_t *)self->seen.data)[state];
+    pthread_mutex_lock(&self->lock);
+    bool lacking = self->has_records && !((const uint8_t *)self->seen.data)[state];
+    pthread_mutex_unlock(&self->lock);
+    return lacking;
 }
 
-kws_status input_check_columns(const input *self, kws_error *error) {
-    for (size_t i = 0; self->format.paths && self->has_records && i <= self->options.column_count; i++) {
+kws_status input_check_columns(input *self, kws_error *error) {
+    for (size_t i = 0; self->format.paths && i <= self->options.column_count; i++) {
         const char *name = wanted_name(&self->options, i);
-        if (!name || was_seen(self, name))
+        if (!name || !is_lacking(self, name))
             continue;
         name_list names = {0};
         survey found = {.names = &names};

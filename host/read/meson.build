@@ -2,6 +2,7 @@ library_deps += [dependency('libisal'), dependency('libutf8proc'), dependency('l
 library_sources += files(
   'batches.c',
   'csv_head.c',
+  'csv_sample.c',
   'cuts.c',
   'decompress.c',
   'fields.c',

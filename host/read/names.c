@@ -1,6 +1,7 @@
 #include "host/read/names.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <utf8proc.h>
@@ -99,6 +100,10 @@ static int32_t take_caseless(text_span *text) {
     uint32_t code;
     *text = span_from(*text, first_character(*text, &code));
     return utf8proc_tolower(utf8proc_toupper((int32_t)code));
+}
+
+int64_t column_number(const char *name) {
+    return name[strspn(name, "0123456789")] ? 0 : strtoll(name, NULL, 10);
 }
 
 bool is_named(text_span header_field, const char *name) {

@@ -17,6 +17,8 @@ text_span trim(text_span text);
 // Also without the quotes of a CSV field that a space kept from being a quoted one.
 text_span trim_field(text_span text);
 
+// The column that a name is the number of, from 1, or 0.
+int64_t column_number(const char *name);
 // Whether a header's field is this name, in any letter case.
 bool is_named(text_span header_field, const char *name);
 

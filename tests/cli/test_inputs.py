@@ -5,10 +5,13 @@ import gzip
 import io
 import json
 import random
+import select
+import subprocess
 import tarfile
+from subprocess import PIPE
 
 import pytest
-from command import CUTS, each, load, output, refusal, run, save, table
+from command import CUTS, command_line, each, load, output, refusal, run, save, table
 
 # With a keyword for each character, the events spell out every row.
 LETTERS = [*'ab01-+.eEtrunlfs ,;:"\\/{}[]\t\n\b\x7fé😀\ufffd']
@@ -114,6 +117,50 @@ def test_records_of_one_column_are_not_lost_as_titles():
     assert b"is taken for titles" in run("count", "-e", "eggs", name).stderr
     titled = run("count", "-e", "spam", save("b.csv", "On spam\nid,text\n1,spam\n"))
     assert titled.stdout == b"1\n" and b"holds a match, but is taken for a title" in titled.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "keyword", "meant"),
+    [("Name, Vorname;Ort\nDoe, Jane;Ulm\n", "Doe, Jane", ";"), ("tags\na|b\nc|d\n", "c|d", ",")],
+)
+def test_a_doubtful_delimiter_never_cuts_a_match(text, keyword, meant):
+    name = save("a.csv", text)
+    for words in (["-e", keyword], ["-Ee", "x+"], ["-e", "x", "--column", "2"]):
+        assert "could be separated by" in refusal("redact", *words, name)
+    assert output("redact", "-e", keyword, "--delimiter", meant, name) == text.replace(keyword, "[REDACTED]")
+    unharmed = run("count", "-e", keyword[-1] + "!", name)
+    assert unharmed.stdout == b"0\n" and b"give --delimiter" in unharmed.stderr
+
+
+@pytest.mark.parametrize("first", ["Message,", ",", "Message"])
+def test_a_header_that_looks_like_a_title_lets_no_record_through(first):
+    name = save("a.csv", first + "\nhi alice,spam\nbye bob,ham\n".replace(",", "," if "," in first else ";"))
+    for words in ([], ["--header"]):
+        assert "the record below its title holds a match: name a" in refusal("redact", "-e", "alice", *words, name)
+    assert "alice" not in output("redact", "-e", "alice", "--no-header", name)
+
+
+@pytest.mark.parametrize("top", ["Export\nid,text", "sep=;\nid;text", "Export;\n\nid;text"])
+def test_header_settles_the_record_below_a_clear_title(top):
+    name = save("a.csv", f"{top}\n1{top[-5]}text\n")
+    assert "the record below its title holds a match: give --header" in refusal("count", "-e", "text", name)
+    assert output("count", "-e", "text", "--header", name) == "1\n"
+
+
+def test_tables_with_other_line_ends_share_no_output():
+    names = save("a.csv", "id,t\n1,cat\n"), save("b.csv", "id,t\r2,cat\r3,cat\r")
+    assert "or line end" in refusal("grep", "-e", "cat", *names, "--out", "both.csv")
+
+
+def test_a_mistyped_column_is_named_before_a_pipe_ends():
+    words = command_line("redact", "-e", "cat", "--from", "jsonl", "--column", "txt")
+    with subprocess.Popen(words, stdin=PIPE, stdout=PIPE, stderr=PIPE) as process:
+        process.stdin.write(b'{"text": "cat"}\n' * 100)
+        process.stdin.flush()
+        assert select.select([process.stderr], [], [], 60)[0]
+        assert b"no record has the column 'txt'; the first ones have 'text'" in process.stderr.readline()
+        process.communicate()
+    assert process.returncode == 2
 
 
 @pytest.mark.parametrize(

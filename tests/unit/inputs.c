@@ -102,6 +102,12 @@ static const input_case cases[] = {
     CASE("a.csv", ",b\n0,x\n", "2: 1=[0] b=[x]\n", 0),
     CASE("a.csv", "text\nx\ny;z\nw\n", "2: text=[x]\n3: text=[y;z]\n4: text=[w]\n", 0),
     CASE("a.csv", "text\nx|y\nz|w\n", "2: text=[x|y]\n3: text=[z|w]\n", COLUMNS("text")),
+    CASE("a.csv", "ua\nM (X; L)\nM (W; N)\n", "2: ua=[M (X; L)]\n3: ua=[M (W; N)]\n", 0),
+    CASE("a.tsv", "text\nhello, al\nbye, bo\n", "2: text=[hello, al]\n3: text=[bye, bo]\n", 0),
+    CASE("a.csv", "to\na;b\nc;d\ne\n", "2: to=[a;b]\n3: to=[c;d]\n4: to=[e]\n", 0),
+    CASE("a.csv", "Report\na;b\n1;2\n", "3: a=[1] b=[2]\n", 0),
+    CASE("a.csv", "Report\na; b\n1; 2\n", "3: b=[ 2]\n", COLUMNS("b")),
+    CASE("a.csv", "Report\n\na;b\n1;2\n3;4\n5\n", "4: a=[1] b=[2]\n5: a=[3] b=[4]\n6: a=[5]\n", 0),
     CASE("a.csv", "t\n1,2\n3,4,5\n", "1: 1=[t]\n2: 1=[1] 2=[2]\n3: 1=[3] 2=[4] 3=[5]\n", .header = HEADER_NO),
 
     // CSV columns

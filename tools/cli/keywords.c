@@ -147,6 +147,18 @@ bool keywords_are_exact(const kws_dictionary *dictionary) {
     return !(dictionary->matcher.shape.any_options & ~BOUNDARY_OPTIONS);
 }
 
+static bool any_holds(const keyword_list *list, char byte) {
+    const buffer *bytes = &list->texts.bytes;
+    return bytes->size && memchr(bytes->data, byte, bytes->size);
+}
+
+// To these options, a separator is just what a row's edge is: no part of a match, a word or a domain.
+bool match_may_hold(const kws_dictionary *dictionary, char separator) {
+    const uint32_t blind = KWS_IGNORE_CASE | KWS_BOUNDARY_WORD | KWS_BOUNDARY_WORD_START | KWS_BOUNDARY_DOMAIN;
+    return (dictionary->matcher.shape.any_options & ~blind) || any_holds(&dictionary->keywords, separator) ||
+           any_holds(&dictionary->allowed, separator);
+}
+
 bool keywords_are_ascii(const kws_dictionary *dictionary) {
     const buffer *bytes = &dictionary->keywords.texts.bytes;
     return is_ascii(bytes->data, bytes->size);

@@ -9,6 +9,7 @@ cli_sources = files(
   'event_table.c',
   'find.c',
   'grep.c',
+  'guesses.c',
   'help.c',
   'inspect.c',
   'keywords.c',

@@ -1,12 +1,12 @@
 #include "tools/cli/session.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "automaton/rows.h"
 #include "host/read/names.h"
 #include "host/write/text.h"
 #include "tools/cli/destinations.h"
+#include "tools/cli/guesses.h"
 #include "tools/cli/keywords.h"
 #include "tools/cli/messages.h"
 #include "tools/cli/signals.h"
@@ -39,7 +39,8 @@ kws_status write_text(stream_id stream, const char *text, size_t size, kws_error
 
 static kws_status describe_header(const input_facts *facts, buffer *to, kws_error *error) {
     const kws_rows *names = &facts->header_rows;
-    TRY(buffer_append(to, &facts->delimiter, 1, error));
+    const char layout[] = {facts->delimiter, (char)(facts->header.bytes[facts->header.size - 1] == '\r')};
+    TRY(buffer_append(to, layout, sizeof layout, error));
     for (int64_t i = 0; i < names->count; i++) {
         int64_t start = row_start(names, i);
         TRY(buffer_append(to, (const char *)names->bytes + start, row_end(names, i) - start, error));
@@ -86,9 +87,10 @@ kws_status header_is_due(session *self, const input_source *source, bool may_dif
     size_t size = self->header.size - known;
     *due = size != known || memcmp(both, both + known, size) != 0;
     if (*due && known && !may_differ)
-        return FAIL(error, KWS_ERROR_FORMAT,
-                    "%s: its header differs from that of %s, so they cannot share an output; %s", source->facts->name,
-                    self->header_file, way_to_part(self->options));
+        return FAIL(
+            error, KWS_ERROR_FORMAT,
+            "%s: its header differs from that of %s in names, delimiter or line end, so they cannot share an output; %s",
+            source->facts->name, self->header_file, way_to_part(self->options));
     memmove(both, both + known, size);
     self->header.size = size;
     self->header_file = source->file->path;
@@ -113,52 +115,9 @@ static kws_status finish_main_output(session *self, kws_error *error) {
     return output_finish(&outputs[STREAM_MAIN], error);
 }
 
-static kws_status holds_match(const kws_rows *rows, kws_scanner *scanner, bool *found, kws_error *error) {
-    size_t size = divide_up(rows->count, 8);
-    uint8_t *bits = calloc(size + 1, 1);
-    if (!bits)
-        return OUT_OF_MEMORY(error);
-    kws_status status = kws_contains(scanner, rows, NULL, bits, error);
-    *found = false;
-    for (size_t i = 0; i < size; i++)
-        *found |= bits[i] != 0;
-    free(bits);
-    return status;
-}
-
-static kws_status check_title(const input_facts *facts, kws_scanner *scanner, kws_error *error) {
-    bool found = false;
-    if (facts->title_rows.count)
-        TRY(holds_match(&facts->title_rows, scanner, &found, error));
-    if (found && facts->titles_doubtful)
-        return FAIL(
-            error, KWS_ERROR_FORMAT,
-            "%s: the text above its table holds a match: name a --column if that is a title, or give --no-header if it is data",
-            facts->name);
-    if (found || facts->titles_doubtful)
-        complain("warning: %s: the text above its table %s; give --no-header if it is data", facts->name,
-                 found ? "holds a match, but is taken for a title" : "is taken for titles");
-    return KWS_OK;
-}
-
-// A first record that holds a match may well be data, and taking it for a header would let it through unscanned.
-static kws_status check_header(const input_facts *facts, kws_scanner *scanner, kws_error *error) {
-    bool found = false;
-    TRY(holds_match(&facts->header_rows, scanner, &found, error));
-    if (found)
-        return FAIL(
-            error, KWS_ERROR_FORMAT,
-            "%s: its first record holds a match: give --header if that is a header, or --no-header if it is data",
-            facts->name);
-    return KWS_OK;
-}
-
 static kws_status prepare(void *context, input_source *source, kws_scanner *scanner, kws_error *error) {
     session *self = context;
-    if (source->facts->header_assumed && source->facts->header_rows.count)
-        TRY(check_header(source->facts, scanner, error));
-    if (source->facts->header_assumed && self->options->command != COMMAND_REDACT) // which redacts a title
-        TRY(check_title(source->facts, scanner, error));
+    TRY(check_guesses(self->options, self->dictionary, source->facts, scanner, error));
     return self->hooks->prepare ? self->hooks->prepare(self, source, scanner, error) : KWS_OK;
 }
 
@@ -225,6 +184,11 @@ static void advance(void *context, const input_source *source, const tally *tota
     const session *self = context;
     note_progress(source);
     show_progress(total->stored_bytes, self->stored_bytes, total->bytes, self->began);
+}
+
+static void warn(void *context, const kws_error *doubt) {
+    (void)context;
+    complain("warning: %s; reading on", doubt->message);
 }
 
 // As grep does, a run goes on after an input that fails, unless that spoils what the others would give.
@@ -353,6 +317,7 @@ static kws_status run_pipeline(session *self, kws_error *error) {
                                 .begin = begin,
                                 .write = write_stream,
                                 .advance = advance,
+                                .warn = warn,
                                 .end = end,
                                 .retire = retire};
     pipeline_report report = {0};

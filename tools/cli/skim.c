@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "host/dictionary.h"
 #include "host/scanner.h"
+#include "tools/cli/keywords.h"
 
 enum {
     BYTES_AN_EVENT = 128, // with more events than this allows, stopping at a line's first match is worth an index
@@ -11,16 +11,8 @@ enum {
     PAUSE_CHUNKS = 64
 };
 
-static bool holds_line_end(const keyword_list *list) {
-    const buffer *bytes = &list->texts.bytes;
-    return bytes->size && (memchr(bytes->data, '\n', bytes->size) || memchr(bytes->data, '\r', bytes->size));
-}
-
-// To these options, a line end is just what a row's edge is: no part of a match, a word or a domain.
 bool can_skim(const kws_dictionary *dictionary) {
-    const uint32_t blind = KWS_IGNORE_CASE | KWS_BOUNDARY_WORD | KWS_BOUNDARY_WORD_START | KWS_BOUNDARY_DOMAIN;
-    return !(dictionary->matcher.shape.any_options & ~blind) && !holds_line_end(&dictionary->keywords) &&
-           !holds_line_end(&dictionary->allowed);
+    return !match_may_hold(dictionary, '\n') && !match_may_hold(dictionary, '\r');
 }
 
 kws_rows as_one_row(const record_chunk *chunk, int32_t offsets[2]) {
