@@ -87,8 +87,9 @@ static kws_status take_sample(input *self, char delimiter, buffer *marks, csv_sa
     uint32_t state = CSV_START;
     if (!is_all_ahead(self))
         size = last_cut(&sample->format, bytes, size, &state);
-    TRY(mark_text(&sample->format, self->level, bytes, size, marks, &sample->text, error));
-    record_walk walk = {.text = sample->text};
+    record_walk walk = {0};
+    TRY(mark_text(&sample->format, self->level, bytes, size, marks, &walk.text, error));
+    sample->text = walk.text;
     while (walk.at < size && sample->count < SAMPLE_RECORDS && (walk.at < SAMPLE_BYTES || sample->count < 2)) {
         sampled_record *record = &sample->records[sample->count];
         *record = (sampled_record){.start = walk.at, .line = walk.newlines};
