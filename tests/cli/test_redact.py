@@ -119,3 +119,8 @@ def test_part_of_a_character_takes_all_of_it_in_json(parts, count):
     words = [word for part in parts for word in ("-e", part)]
     redacted = output("redact", *words, "--from", "jsonl", "--with", "*", stdin='["a€é", "\\u20ac"]\n')
     assert redacted == '["aXé", "X"]\n'.replace("X", "*" * count)
+
+
+def test_a_stray_byte_takes_nothing_beside_it_in_json():
+    result = run("redact", "-e", b"\xa9", "--from", "jsonl", "--with", "*", stdin=b'["\xa9x\xa9\\n\xa9\x80"]\n')
+    assert result.stdout == b'["*x*\\n*\x80"]\n'

@@ -2,8 +2,8 @@
 #include "host/redact.h"
 
 #include "automaton/csv.h"
+#include "automaton/fold.h"
 #include "automaton/rows.h"
-#include "automaton/utf8.h"
 #include "host/dictionary.h"
 #include "host/views.h"
 #include "host/write/text.h"
@@ -133,7 +133,8 @@ static int64_t edge_of_run(redactor *self, int32_t offset, bool is_end) {
     const record_chunk *chunk = self->chunk;
     int64_t at = source_offset(&self->cursor, offset, is_end);
     bool widens = self->session->dictionary->matcher.shape.any_broken && chunk->source->facts->format == INPUT_JSONL;
-    while (widens && utf8_is_continuation((uint8_t)chunk->text[at]))
+    const row_view whole = {.begin = (const uint8_t *)chunk->text, .end = (const uint8_t *)chunk->text + chunk->size};
+    while (widens && !starts_char(&whole, whole.begin + at))
         at += is_end ? 1 : -1;
     return at;
 }
