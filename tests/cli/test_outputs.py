@@ -76,6 +76,15 @@ def test_no_output_overwrites_an_input_or_another():
     assert files() == ["in", "link", "list", "sub/in"] and load("in") == "cat\n"
 
 
+def test_a_failed_input_loses_no_record_that_others_set_aside():
+    save("in/a.csv", "id,t\n1,cat\n2,x,y\n3,dog\n")
+    save("in/b.csv", b"PK\3\4")
+    save("in/c.csv", "id,t\n4,cat\n")
+    run("grep", "-vre", "cat", "in", "--out-dir", "out", "--rest", "rest", "--bad-records", "bad", status=2)
+    assert sorted(os.listdir("out")) == ["a.csv", "c.csv"]
+    assert (load("out/a.csv"), load("rest"), load("bad")) == ("id,t\n3,dog\n", "id,t\n1,cat\n4,cat\n", "2,x,y\n")
+
+
 def test_a_folder_may_hold_its_own_redirected_output():
     save("in", "cat\n")
     with open("result", "wb") as result:

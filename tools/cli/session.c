@@ -193,8 +193,10 @@ static void warn(void *context, const kws_error *doubt) {
 
 // As grep does, a run goes on after an input that fails, unless that spoils what the others would give.
 static bool goes_on_after_failure(const options *given) {
-    bool is_total = given->command == COMMAND_COUNT && given->by != BY_FILE && given->by != BY_ROW && !given->out_dir;
-    return !is_total && !given->out && !given->rest && !given->bad_records && given->command != COMMAND_BENCH;
+    bool is_total = given->command == COMMAND_COUNT && given->by != BY_FILE && given->by != BY_ROW;
+    bool shares_file = given->out || given->rest || given->bad_records;
+    // The files that --out-dir has published must not lose the records that they set aside.
+    return given->out_dir || (!is_total && !shares_file && given->command != COMMAND_BENCH);
 }
 
 static kws_status end(void *context, const input_source *source, const kws_error *failure, kws_error *error) {
