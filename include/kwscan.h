@@ -94,7 +94,7 @@ KWS_API void kws_dictionary_free(kws_dictionary *dictionary);
 
 /* A keyword as it was added. The pointers live as long as the dictionary. */
 typedef struct kws_keyword {
-    const char *bytes;
+    const char *bytes; /* with no NUL after them */
     size_t length;
     const char *label;
     int32_t label_id; /* labels are numbered from 0 in order of first use */

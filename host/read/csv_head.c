@@ -43,7 +43,7 @@ static kws_status keep_rows(const record_format *format, record_walk *walk, int3
 }
 
 static kws_status keep_header(input *self, const csv_sample *sample, kws_error *error) {
-    const sampled_record *header = &sample->records[sample->header];
+    const sampled_record *header = header_of(sample);
     input_facts *facts = &self->facts;
     record_walk walk = {.text = sample->text};
     TRY(keep_rows(&sample->format, &walk, header->start, keep_filled_field, &self->title, &facts->title_rows, error));
@@ -55,7 +55,7 @@ static kws_status keep_header(input *self, const csv_sample *sample, kws_error *
     facts->titles_doubtful = sample->doubtful;
     facts->header_lines = walk.newlines;
     facts->title_may_be_header = title_may_be_header(sample);
-    facts->header_assumed = self->options.header == HEADER_AUTO || facts->title_may_be_header;
+    facts->header_assumed = self->options.header == HEADER_AUTO;
     self->ahead.at = (size_t)header->end;
     return KWS_OK;
 }
@@ -103,7 +103,7 @@ static kws_status give_role(input *self, const char *name, uint8_t role, kws_err
 static kws_status choose_columns(input *self, const csv_sample *sample, kws_error *error) {
     const input_options *options = &self->options;
     record_format *format = &self->format;
-    int32_t width = sample->records[sample->header].width;
+    int32_t width = header_of(sample)->width;
     bool tabs = format->delimiter == '\t';
     format->fewest_fields = tabs ? width : 0;
     format->most_fields = tabs || options->header != HEADER_NO ? width : INT32_MAX;
@@ -133,7 +133,7 @@ static kws_status settle(input *self, buffer *marks, int64_t *line, kws_error *e
     if (!sample.count)
         return KWS_OK;
     if (self->options.header != HEADER_NO) {
-        const sampled_record *header = &sample.records[sample.header];
+        const sampled_record *header = header_of(&sample);
         if (header->fault) {
             *line = header->line + 1;
             describe_fault(self, header->fault, header->width, error);

@@ -19,6 +19,7 @@ static void sample_field(void *context, field value, uint32_t role, int32_t colu
     if (csv_is_blank(sample->text.bytes, value.start, value.end))
         return;
     record->filled = column + 1;
+    sample->quotes_later_field |= column && value.kind == FIELD_QUOTED;
     text_span text = {(const char *)sample->text.bytes + value.start, value.end - value.start};
     for (size_t i = 0; i <= sample->options->column_count; i++) {
         const char *name = wanted_name(sample->options, i);
@@ -109,29 +110,14 @@ static text_span record_text(const csv_sample *sample, int32_t number) {
     return (text_span){(const char *)sample->text.bytes + record->start, record->end - record->start};
 }
 
+bool title_may_be_header(const csv_sample *sample) {
+    return sample->header == 1 && !header_of(sample)->named && !is_set_apart(sample, 1) &&
+           sample->records[0].width >= sample->records[1].width && !starts_with(record_text(sample, 0), "sep=");
+}
+
 // Whether every record from the header on has just its fields.
 static bool is_even(const csv_sample *sample) {
-    return count_fitting(sample, sample->header, sample->records[sample->header].width) ==
-           sample->count - sample->header;
-}
-
-// Whether nothing but the records below it marks the first line as a title.
-static bool has_bare_title(const csv_sample *sample) {
-    return sample->header && !sample->records[sample->header].named && !is_set_apart(sample, sample->header) &&
-           sample->records[sample->header - 1].filled && !starts_with(record_text(sample, 0), "sep=");
-}
-
-bool title_may_be_header(const csv_sample *sample) {
-    if (sample->header != 1 || is_set_apart(sample, 1) || starts_with(record_text(sample, 0), "sep="))
-        return false;
-    return sample->rival || sample->records[0].width >= sample->records[1].width;
-}
-
-// Whether `table` may be the values of the single column that `column` sees, split where they hold a delimiter. Values
-// seldom hold tabs.
-static bool may_split_column(const csv_sample *table, const csv_sample *column) {
-    return has_bare_title(table) && table->records[0].width == 1 && table->format.delimiter != '\t' &&
-           column->records[column->header].width == 1 && is_even(column);
+    return count_fitting(sample, sample->header, header_of(sample)->width) == sample->count - sample->header;
 }
 
 // Whether the header's first delimiter has a space after it, as in a sentence.
@@ -141,30 +127,61 @@ static bool is_punctuated(const csv_sample *sample) {
     return at && starts_with(span_from(header, at + 1 - header.bytes), " ");
 }
 
+// Whether the lines above the header may be the start of a single column, whose values hold the delimiter. Padding, a
+// blank line or a field in quotes would show otherwise, and values seldom hold tabs.
+static bool may_be_one_column(const csv_sample *sample) {
+    return sample->header && sample->records[0].width == 1 && !header_of(sample)->named &&
+           !is_set_apart(sample, sample->header) && !sample->quotes_later_field && sample->format.delimiter != '\t' &&
+           !starts_with(record_text(sample, 0), "sep=");
+}
+
+// Chooses between a valid single column and a table below a title, by three signs of the first. Unless those agree,
+// the choice is a guess.
+static void weigh_title(csv_sample *column, const csv_sample *table) {
+    text_span title = trim(record_text(table, 0));
+    int signs = is_punctuated(table) + !is_even(table) + !memchr(title.bytes, ' ', (size_t)title.size);
+    if (signs < 2)
+        *column = *table;
+    if (signs == 1 || signs == 2)
+        column->rival = (char)(signs == 1 ? NO_DELIMITER : table->format.delimiter);
+}
+
 // Above zero if `one` fits a table better. It goes by their shares: a wrong delimiter misses the quotes, and makes many
 // records of a field with many lines.
 static int32_t lead_over(const csv_sample *one, const csv_sample *other) {
-    if (!one->agreeing)
-        return -1;
-    bool named = one->records[one->header].named;
-    if (named != other->records[other->header].named)
-        return named ? 1 : -1;
-    return other->agreeing ? one->agreeing * other->count - other->agreeing * one->count : 1;
+    if (!one->agreeing || !other->agreeing)
+        return one->agreeing;
+    if (header_of(one)->named != header_of(other)->named)
+        return header_of(one)->named ? 1 : -1;
+    int32_t lead = one->agreeing * other->count - other->agreeing * one->count;
+    if (lead || other->format.delimiter != ',')
+        return lead;
+    lead = is_punctuated(other) - is_punctuated(one);
+    return lead ? lead : header_of(one)->width - header_of(other)->width;
 }
 
-// Keeps the better of two samples, and notes the other's delimiter if the choice is a guess.
-static void keep_better(csv_sample *best, const csv_sample *other) {
-    int32_t lead = lead_over(other, best);
-    bool splits = lead > 0 && may_split_column(other, best);
-    if (lead < 0 || (splits && is_punctuated(other)))
-        return;
-    bool wider = other->records[other->header].width > best->records[best->header].width;
-    bool wins = splits ? is_even(other) : lead > 0 || (best->format.delimiter == ',' && wider);
-    char loser = (char)(wins ? best : other)->format.delimiter;
-    if (wins)
-        *best = *other;
-    if ((splits || !lead) && best->format.delimiter != '\t' && !best->records[best->header].named)
-        best->rival = loser;
+// Whether the worse sample is a table too. One that must take the better's header for a title has only found a column
+// that holds its delimiter.
+static bool is_rival(const csv_sample *worse, const csv_sample *better) {
+    if (2 * worse->agreeing <= worse->count || better->format.delimiter == '\t' || header_of(better)->named)
+        return false;
+    if (is_punctuated(worse) != is_punctuated(better))
+        return is_punctuated(better);
+    return header_of(worse)->start <= header_of(better)->start;
+}
+
+static void keep_better(csv_sample *best, csv_sample other) {
+    if (lead_over(&other, best) > 0) {
+        if (may_be_one_column(&other) && header_of(best)->width == 1 && is_even(best)) {
+            weigh_title(best, &other);
+            return;
+        }
+        csv_sample worse = *best;
+        *best = other;
+        other = worse;
+    }
+    if (is_rival(&other, best))
+        best->rival = (char)other.format.delimiter;
 }
 
 // Leaves the best sample, with its marks.
@@ -177,9 +194,10 @@ static kws_status choose_delimiter(input *self, buffer *marks, csv_sample *best,
             continue;
         csv_sample other;
         TRY(take_sample(self, *delimiter, marks, &other, error));
-        keep_better(best, &other);
+        keep_better(best, other);
     }
-    char rival = best->rival;
+    // With commas left unquoted, a single column is no valid CSV, but people save it so.
+    char rival = may_be_one_column(best) && is_punctuated(best) ? NO_DELIMITER : best->rival;
     TRY(take_sample(self, (char)best->format.delimiter, marks, best, error));
     best->rival = rival;
     return KWS_OK;

@@ -21,13 +21,18 @@ typedef struct csv_sample {
     marked_text text;
     sampled_record records[SAMPLE_RECORDS];
     int32_t count;
-    int32_t header;   // the first record that is not a title
-    bool doubtful;    // the titles may as well be the records of one column
-    int32_t agreeing; // how many records from that one on have several fields, and no more than it has
-    char rival;       // another delimiter that the records fit as well, or 0
+    int32_t header;          // the first record that is not a title
+    bool doubtful;           // the titles may as well be the records of one column
+    int32_t agreeing;        // how many records from that one on have several fields, and no more than it has
+    bool quotes_later_field; // one after a record's first
+    char rival;              // as in input_facts
 } csv_sample;
+
+static inline const sampled_record *header_of(const csv_sample *sample) {
+    return &sample->records[sample->header];
+}
 
 // Reads ahead as far as it takes, and gives the sample of the best delimiter. Its text points into `marks`.
 kws_status sample_csv(input *self, buffer *marks, csv_sample *sample, kws_error *error);
-// Whether the one title could be a header with blank names, or that of a single column.
+// Whether the one title could be a header whose other names are blank.
 bool title_may_be_header(const csv_sample *sample);

@@ -38,6 +38,8 @@ typedef struct text_span {
     int64_t size;
 } text_span;
 
+#define NO_DELIMITER '\n'
+
 // What is known once an input is open. The pointers last until it is closed.
 typedef struct input_facts {
     const char *name;    // the path, or "(standard input)"
@@ -49,14 +51,14 @@ typedef struct input_facts {
 
     // The rest is for CSV. `title` and `header` are all the text before the first batch.
     char delimiter;
-    char rival_delimiter;     // one that the first records fit as well, or 0
+    char rival_delimiter;     // one that the first records fit too, NO_DELIMITER for a single column, or 0
     bool quoted;              // fields may be quoted
     text_span title;          // blank lines and titles above the header
     text_span header;         // with its line end; empty if there is none
     kws_rows header_rows;     // the header's fields, decoded
     bool header_assumed;      // neither an option nor a column's name says that the header is one
     bool titles_doubtful;     // they may as well be the records of a single column
-    bool title_may_be_header; // so HEADER_YES does not say which line is meant
+    bool title_may_be_header; // so HEADER_YES may mean that line
     int64_t header_lines;     // the lines in `title` and `header`
 
     kws_rows title_rows;               // the titles' fields that are not blank, decoded

@@ -35,6 +35,7 @@ typedef struct list_reader {
     record_index records;
     buffer label;
 
+    bool saw_quotes;
     bool is_compiled, can_map;
     buffer image; // of a compiled dictionary that is compressed, or comes from a pipe
 
@@ -141,6 +142,16 @@ static kws_status add_lines(list_reader *self, kws_error *error) {
 
 // ---- CSV lists ----
 
+// Spreadsheets quote a cell that holds a comma, even between tabs, where we take quotes for text.
+static void check_quotes(list_reader *self, text_span keyword) {
+    if (input_describe(self->source)->quoted || self->saw_quotes || keyword.size < 2 || keyword.bytes[0] != '"' ||
+        keyword.bytes[keyword.size - 1] != '"')
+        return;
+    self->saw_quotes = true;
+    kws_error message = {.message = "between tabs, these quotes are part of the keyword; save the list with commas"};
+    warn(self, self->line, &message);
+}
+
 static kws_status add_record(list_reader *self, const record_view *record, const int64_t *columns, kws_error *error) {
     text_span cells[LIST_COLUMNS];
     for (int i = 0; i < LIST_COLUMNS; i++) {
@@ -152,6 +163,7 @@ static kws_status add_record(list_reader *self, const record_view *record, const
     }
     if (!cells[KEYWORD_COLUMN].size)
         return KWS_OK;
+    check_quotes(self, cells[KEYWORD_COLUMN]);
     uint32_t options = self->options->options;
     if (cells[OPTIONS_COLUMN].size)
         TRY(options_parse(cells[OPTIONS_COLUMN].bytes, (size_t)cells[OPTIONS_COLUMN].size, &options, error));

@@ -121,23 +121,43 @@ def test_records_of_one_column_are_not_lost_as_titles():
 
 @pytest.mark.parametrize(
     ("text", "keyword", "meant"),
-    [("Name, Vorname;Ort\nDoe, Jane;Ulm\n", "Doe, Jane", ";"), ("tags\na|b\nc|d\n", "c|d", ",")],
+    [
+        ("Name, Vorname;Ort\nDoe, Jane;Ulm\nRoe, Rick\n", "Doe, Jane", ";"),
+        ("Export, May\nId;Name, first\n1;Doe, Jane\n", "Doe, Jane", ";"),
+        ("name\nSmith, John\nDoe, Jane\n", "Doe, Jane", "tab"),
+        ("tags\na|b\nc|d\n", "c|d", ","),
+    ],
 )
 def test_a_doubtful_delimiter_never_cuts_a_match(text, keyword, meant):
     name = save("a.csv", text)
-    for words in (["-e", keyword], ["-Ee", "x+"], ["-e", "x", "--column", "2"]):
+    for words in (["-e", keyword], ["-Ee", "x+"], ["-e", "z", "--column", "2"]):
         assert "could be separated by" in refusal("redact", *words, name)
     assert output("redact", "-e", keyword, "--delimiter", meant, name) == text.replace(keyword, "[REDACTED]")
-    unharmed = run("count", "-e", keyword[-1] + "!", name)
-    assert unharmed.stdout == b"0\n" and b"give --delimiter" in unharmed.stderr
+    unharmed = run("count", "-e", "z", name)
+    assert unharmed.stdout == b"0\n" and b"--delimiter settles that" in unharmed.stderr
 
 
-@pytest.mark.parametrize("first", ["Message,", ",", "Message"])
-def test_a_header_that_looks_like_a_title_lets_no_record_through(first):
-    name = save("a.csv", first + "\nhi alice,spam\nbye bob,ham\n".replace(",", "," if "," in first else ";"))
-    for words in ([], ["--header"]):
-        assert "the record below its title holds a match: name a" in refusal("redact", "-e", "alice", *words, name)
+@pytest.mark.parametrize("text", ["Our export\nid;text\n1;cat\n", "id,tags\n1,cat|b\n2,c|d\n", "id;net, EUR\ncat;1,5\n"])
+def test_a_clear_delimiter_is_not_doubted(text):
+    assert output("count", "-Ee", "cat+", save("a.csv", text)) == "1\n"
+
+
+@pytest.mark.parametrize("text", ["Message,\nhi alice,spam\nbye,ham\n", ",\nalice,a\nb,c\n", "name\nalice, A\nb, B\n"])
+def test_a_header_that_looks_like_a_title_lets_no_record_through_unsaid(text):
+    name = save("a.csv", text)
+    refusal("redact", "-e", "alice", name)
+    assert run("redact", "-e", "alice", "--header", name, status=None).stderr
     assert "alice" not in output("redact", "-e", "alice", "--no-header", name)
+
+
+def test_header_settles_the_record_below_a_padded_title():
+    result = run("count", "-e", "text", "--header", save("a.csv", "Export,\nid,text\n1,text\n"))
+    assert result.stdout == b"1\n" and b"the second, which holds a match" in result.stderr
+
+
+def test_quotes_that_stay_in_a_keyword_are_pointed_out():
+    result = run("count", "-f", save("a.tsv", 'keyword\tlabel\n"a, b"\tx\n"c"\tx\n'), stdin='a, b "c"\n')
+    assert result.stdout == b"1\n" and result.stderr.count(b"these quotes are part of the keyword") == 1
 
 
 @pytest.mark.parametrize("top", ["Export\nid,text", "sep=;\nid;text", "Export;\n\nid;text"])

@@ -1,6 +1,7 @@
 #include "tools/cli/guesses.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "host/read/names.h"
 #include "tools/cli/keywords.h"
@@ -34,17 +35,19 @@ static kws_status check_title(const input_facts *facts, kws_scanner *scanner, kw
     return KWS_OK;
 }
 
-// A first record that holds a match may well be data, and taking it for a header would let it through unscanned.
-static kws_status check_header(const input_facts *facts, kws_scanner *scanner, kws_error *error) {
-    bool found = false;
-    TRY(holds_match(&facts->header_rows, scanner, &found, error));
-    if (!found)
-        return KWS_OK;
-    bool titled = facts->title_rows.count || facts->title_may_be_header;
-    return FAIL(error, KWS_ERROR_FORMAT,
-                "%s: %s holds a match: %s if that is a header, or give --no-header if it is data", facts->name,
-                titled ? "the record below its title" : "its first record",
-                facts->title_may_be_header ? "name a --column" : "give --header");
+// A header that holds a match may well be data, and would get through unscanned.
+static kws_status doubt_header(const input_facts *facts, kws_error *error) {
+    if (facts->header_assumed)
+        return FAIL(
+            error, KWS_ERROR_FORMAT,
+            "%s: %s holds a match: give --header if that is a header, or --no-header if it is data", facts->name,
+            facts->title_rows.count || facts->title_may_be_header ? "the record below its title" : "its first record");
+    if (facts->title_may_be_header)
+        complain(
+            "warning: %s: its first record is taken for a title, and the second, which holds a match, for the header; "
+            "give --no-header if that is data",
+            facts->name);
+    return KWS_OK;
 }
 
 static bool numbers_a_column(const options *given) {
@@ -54,27 +57,33 @@ static bool numbers_a_column(const options *given) {
     return false;
 }
 
-static const char *delimiter_name(char delimiter) {
-    return delimiter == ',' ? "','" : delimiter == ';' ? "';'" : delimiter == '|' ? "'|'" : "tabs";
+static const char *layout_name(char delimiter) {
+    static const char delimiters[] = {',', ';', '|', '\t', NO_DELIMITER, 0};
+    static const char *const ways[] = {"separated by ','", "separated by ';'", "separated by '|'", "separated by tabs",
+                                       "one to a line (--from lines)"};
+    return ways[strchr(delimiters, delimiter) - delimiters];
 }
 
-// The wrong delimiter would cut a match in two, or pick the wrong column. Otherwise the same text is found.
-static kws_status check_delimiter(const options *given, const kws_dictionary *dictionary, const input_facts *facts,
-                                  kws_error *error) {
-    const char *chosen = delimiter_name(facts->delimiter), *rival = delimiter_name(facts->rival_delimiter);
-    if (match_may_hold(dictionary, facts->delimiter) || numbers_a_column(given))
-        return FAIL(error, KWS_ERROR_FORMAT, "%s: its fields could be separated by %s or by %s: give --delimiter",
-                    facts->name, chosen, rival);
-    complain("warning: %s: its fields are taken to be separated by %s; give --delimiter if it is by %s", facts->name,
-             chosen, rival);
-    return KWS_OK;
+static kws_status refuse_delimiter(const input_facts *facts, kws_error *error) {
+    return FAIL(error, KWS_ERROR_FORMAT, "%s: give --delimiter, as its fields could be %s or %s", facts->name,
+                layout_name(facts->delimiter), layout_name(facts->rival_delimiter));
 }
 
 kws_status check_guesses(const options *given, const kws_dictionary *dictionary, const input_facts *facts,
                          kws_scanner *scanner, kws_error *error) {
-    if (facts->header_assumed && facts->header_rows.count)
-        TRY(check_header(facts, scanner, error));
+    bool header_matches = false;
+    if (facts->header_rows.count && (facts->header_assumed || facts->title_may_be_header || facts->rival_delimiter))
+        TRY(holds_match(&facts->header_rows, scanner, &header_matches, error));
+    // The wrong delimiter would make a header of a record, pick the wrong column, or cut a match in two.
+    if (facts->rival_delimiter && ((header_matches && facts->title_rows.count) || numbers_a_column(given) ||
+                                   match_may_hold(dictionary, facts->delimiter)))
+        return refuse_delimiter(facts, error);
+    if (header_matches)
+        TRY(doubt_header(facts, error));
     if (facts->header_assumed && given->command != COMMAND_REDACT) // which redacts a title
         TRY(check_title(facts, scanner, error));
-    return facts->rival_delimiter ? check_delimiter(given, dictionary, facts, error) : KWS_OK;
+    if (facts->rival_delimiter)
+        complain("warning: %s: its fields are taken to be %s, but could be %s; --delimiter settles that", facts->name,
+                 layout_name(facts->delimiter), layout_name(facts->rival_delimiter));
+    return KWS_OK;
 }
