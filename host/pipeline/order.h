@@ -43,7 +43,7 @@ typedef struct pipeline {
     int64_t next_forecast;
 
     pthread_mutex_t lock; // guards the rest, and the links and flags of sources and slots
-    pthread_cond_t work_ready, order_moved;
+    pthread_cond_t work_ready, order_moved, more_openers;
     open_source *first, *last;
     open_source *unfinished; // those that may have more to claim, which are few, in order
     int open_files;
@@ -57,6 +57,9 @@ typedef struct pipeline {
     int worker_count;
     _Atomic int most_workers; // 0 until there is enough work to ask
     int64_t work_seen;
+    int openers; // workers with a lower number take new files
+    int timed_files;
+    double file_seconds;
 } pipeline;
 
 // All of these but the last two are called with the lock held.

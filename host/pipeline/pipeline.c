@@ -12,8 +12,13 @@ enum {
     WORKER_BYTES = 1 << 18, // the work that repays starting a thread
     FILE_COST = 16 << 10,   // opening a file is as much work as this many bytes
     MOST_OPEN_FILES = 128,  // well under the usual limit on descriptors
-    MOST_WORKERS = 256
+    MOST_WORKERS = 256,
+    TIMED_FILES = 256, // between choices of how many workers open files
+    FEWEST_OPENERS = 2
 };
+
+// About what a file costs in the steps that workers take one at a time, with the lock passing between cores.
+#define SERIAL_FILE_SECONDS 2e-6
 
 // ---- Choosing work. These are called with the lock held, and let go of it while they work. ----
 
@@ -33,6 +38,7 @@ static kws_status add_worker(pipeline *self, bool with_thread, kws_error *error)
         return OUT_OF_MEMORY(error);
     kws_scanner_options options = self->setup->scanner;
     added->pipeline = self;
+    added->number = self->worker_count;
     added->level = cpu_best_level();
     added->chunk_bytes = options.batch_bytes ? options.batch_bytes : CPU_CHUNK;
     added->scratch = calloc(1, MAX(self->task->scratch_size, 1));
@@ -147,6 +153,19 @@ static kws_status open_file(worker *self, open_source *source, kws_error *error)
     return run->task->prepare(run->task->context, &source->source, self->scanner, error);
 }
 
+// Workers beyond those that tiny files keep busy would only slow the others down, by fighting for the lock.
+static void time_file(pipeline *self, double seconds, bool is_small) {
+    self->file_seconds += seconds;
+    if (is_small && ++self->timed_files < TIMED_FILES)
+        return;
+    int before = self->openers;
+    double busy = is_small ? self->file_seconds / TIMED_FILES / SERIAL_FILE_SECONDS : MOST_WORKERS;
+    self->openers = (int)MIN(MAX(busy, FEWEST_OPENERS), MOST_WORKERS);
+    self->file_seconds = self->timed_files = 0;
+    if (self->openers > before)
+        pthread_cond_broadcast(&self->more_openers);
+}
+
 // Opens the worker's source and, if it is a small file, scans it too. That needs the lock only afterwards, as a file
 // can take less time than a lock does to pass between many cores.
 static void start_source(worker *self) {
@@ -154,6 +173,7 @@ static void start_source(worker *self) {
     open_source *source = self->source;
     int64_t size = source->source.file->size;
     pthread_mutex_unlock(&run->lock);
+    double began = clock_seconds();
     bool failed = open_file(self, source, &source->failure) != KWS_OK;
     bool is_small = !failed && size >= 0 && size <= MIN(self->chunk_bytes, CPU_CHUNK);
     bool claimed = is_small && claim_unlocked(self);
@@ -162,7 +182,9 @@ static void start_source(worker *self) {
         order_append(source, self->slot);
     kws_status status = claimed ? scan_chunk(self, &error) : KWS_OK;
     bool released = claimed && !source->opened && input_release(source->input);
+    double seconds = clock_seconds() - began;
     pthread_mutex_lock(&run->lock);
+    time_file(run, seconds, failed || released);
     source->opened = true;
     source->busy = false;
     source->exhausted = failed || released;
@@ -218,6 +240,11 @@ static bool may_open(const pipeline *self) {
     return has_room(self) && self->open_files < MIN(8 * self->worker_count, MOST_OPEN_FILES);
 }
 
+static void stand_aside(pipeline *self) {
+    pthread_cond_signal(&self->work_ready); // this worker may have taken a call meant for an opener
+    pthread_cond_wait(&self->more_openers, &self->lock);
+}
+
 static void *work(void *context) {
     worker *self = context;
     pipeline *run = self->pipeline;
@@ -229,11 +256,14 @@ static void *work(void *context) {
         open_source *source = claimable_source(run);
         if (source)
             take_chunk(self, source);
+        else if (self->number >= run->openers)
+            stand_aside(run);
         else if (may_open(run))
             take_file(self);
         else
             pthread_cond_wait(&run->work_ready, &run->lock);
     }
+    pthread_cond_broadcast(&run->more_openers);
     pthread_cond_broadcast(&run->work_ready);
     pthread_mutex_unlock(&run->lock);
     return NULL;
@@ -261,6 +291,8 @@ kws_status pipeline_run(const pipeline_setup *setup, const pipeline_task *task, 
                      .stored_bytes = file_list_bytes(setup->files),
                      .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, // it is held too briefly to sleep for
                      .work_ready = PTHREAD_COND_INITIALIZER,
+                     .more_openers = PTHREAD_COND_INITIALIZER,
+                     .openers = MOST_WORKERS,
                      .order_moved = PTHREAD_COND_INITIALIZER};
     TRY(device_plan_new(setup->dictionary, &setup->scanner, &self.plan, error));
     if (add_worker(&self, false, &self.failure) == KWS_OK)

@@ -11,6 +11,7 @@ enum {
 typedef struct worker {
     pipeline *pipeline;
     struct worker *next;
+    int number; // from 0, the caller's
     pthread_t thread;
     kws_scanner *scanner;
     void *scratch;
