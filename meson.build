@@ -4,15 +4,20 @@ project(
   version: '0.1.0',
   license: 'Apache-2.0',
   meson_version: '>=1.0',
-  default_options: ['c_std=c17', 'buildtype=release', 'warning_level=2'],
+  default_options: ['buildtype=release', 'warning_level=2'],
 )
 
 cc = meson.get_compiler('c')
+# Clang builds the fuzz targets.
+least_version = {'gcc': '16', 'clang': '22'}.get(cc.get_id(), '')
+if least_version == '' or cc.version().version_compare('<' + least_version)
+  error('kwscan needs GCC 16 or Clang 22, and this is @0@ @1@: name another with CC='.format(cc.get_id(), cc.version()))
+endif
 add_project_arguments(
+  '-std=c23', # Debian 12's Meson has no such c_std
   '-D_GNU_SOURCE',
   '-DKWS_VERSION="@0@"'.format(meson.project_version()),
   '-Wshadow',
-  '-Wstrict-prototypes',
   '-Wmissing-prototypes',
   '-Wvla',
   language: 'c',

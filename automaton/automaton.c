@@ -13,7 +13,7 @@ void *table_allocate(automaton *self, table_id id, size_t size) {
     size_t alignment = size >= huge_page ? huge_page : 64;
     void *data = aligned_alloc(alignment, (size / alignment + 1) * alignment);
     if (!data)
-        return NULL;
+        return nullptr;
     if (size >= huge_page)
         (void)madvise(data, size, MADV_HUGEPAGE); // only a hint
     self->tables[id] = (table){data, size};
@@ -24,7 +24,7 @@ void *table_allocate(automaton *self, table_id id, size_t size) {
 static void table_free(automaton *self, table_id id) {
     if (self->owned_tables >> id & 1)
         free((void *)self->tables[id].data);
-    self->tables[id] = (table){0};
+    self->tables[id] = (table){};
     self->owned_tables &= ~(1U << id);
 }
 
@@ -62,7 +62,7 @@ static void link_entries(automaton *self, string_list entries, uint32_t *order, 
 
 // Numbers the classes by falling frequency, so that the cells most often read share a cache line.
 static void assign_classes(automaton *self, string_list entries) {
-    uint64_t counts[256] = {0};
+    uint64_t counts[256] = {};
     for (uint64_t i = entries.offsets[0]; i < entries.offsets[entries.count]; i++)
         counts[entries.bytes[i]]++;
     uint8_t used[256];

@@ -34,7 +34,7 @@ typedef enum table_id {
 
 // Tables hold no pointers, so they can be saved, mapped and copied to a GPU as they are.
 typedef struct table {
-    const void *data; // NULL until built
+    const void *data; // null until built
     size_t size;
 } table;
 

@@ -1,7 +1,6 @@
 // What every layer uses: code that both compilers build, and error reporting.
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -13,7 +12,7 @@
 #define SHARED_RARE [[maybe_unused]] static __host__ __device__ __noinline__
 #else
 #define SHARED static inline
-#define SHARED_RARE static __attribute__((noinline, unused))
+#define SHARED_RARE [[maybe_unused, gnu::noinline]] static
 #endif
 
 // Goes before a loop whose indexes must be constants for a GPU to keep its arrays in registers.
@@ -45,9 +44,9 @@
 
 BEGIN_C
 
-void describe_error(kws_error *error, kws_status status, const char *format, ...) __attribute__((format(printf, 3, 4)));
+[[gnu::format(printf, 3, 4)]] void describe_error(kws_error *error, kws_status status, const char *format, ...);
 
-// Fills `error`, which may be NULL, and gives `status`. It is a macro so that analysers see that it never gives KWS_OK.
+// Fills `error`, which may be null, and gives `status`. It is a macro so that analysers see that it never gives KWS_OK.
 #define FAIL(error, status, ...) (describe_error(error, status, __VA_ARGS__), status)
 #define OUT_OF_MEMORY(error) FAIL(error, KWS_ERROR_MEMORY, "out of memory")
 

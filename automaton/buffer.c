@@ -40,5 +40,5 @@ kws_status buffer_append(buffer *self, const void *bytes, size_t size, kws_error
 
 void buffer_free(buffer *self) {
     free(self->data);
-    *self = (buffer){0};
+    *self = (buffer){};
 }

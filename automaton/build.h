@@ -3,7 +3,7 @@
 
 #include "automaton/automaton.h"
 
-// Gives `self` a table of `size` zero bytes, or NULL. Large tables ask for huge pages, as scans read them at random.
+// Gives `self` a table of `size` zero bytes, or null. Large tables ask for huge pages, as scans read them at random.
 void *table_allocate(automaton *self, table_id id, size_t size);
 
 // Each builds one table. On failure it may leave that table allocated.

@@ -9,7 +9,7 @@
 
 // Where a comparison ended.
 typedef struct comparison {
-    const uint8_t *end; // of the match, or NULL
+    const uint8_t *end; // of the match, or null
     uint32_t agreed;    // the bytes of the form that fit; if there are more, no form that shares the next one fits
 } comparison;
 
@@ -56,9 +56,9 @@ SHARED_RARE comparison compare_pieces(row_view row, const uint8_t *at, const uin
         for (uint32_t i = 0; i < count; i++)
             for (uint32_t left = utf8_pack(codes[i], &bytes); left; left--, bytes >>= 8, done++)
                 if (done == length || form[done] != (uint8_t)bytes)
-                    return compared(NULL, done);
+                    return compared(nullptr, done);
     }
-    return compared(done == length ? end : NULL, done);
+    return compared(done == length ? end : nullptr, done);
 }
 
 // Whether the bytes at `at` are the form's own, ASCII case aside, and nothing after them is part of their last piece.
@@ -88,18 +88,18 @@ SHARED uint32_t first_plain_difference(const row_view *row, const uint8_t *at, u
 SHARED comparison compare_folded(const row_view *row, const uint8_t *at, const keyword_form *form,
                                  const uint64_t *words) {
     if (!starts_piece(row, at))
-        return compared(NULL, 0);
+        return compared(nullptr, 0);
     if ((form->flags & FORM_LITERAL) && spells_form(row, at, words, form->length))
         return compared(at + form->length, form->length);
     uint32_t agreed = first_plain_difference(row, at, words[0], form->length);
-    return agreed < 8 ? compared(NULL, agreed) : compare_pieces(*row, at, (const uint8_t *)words, form->length);
+    return agreed < 8 ? compared(nullptr, agreed) : compare_pieces(*row, at, (const uint8_t *)words, form->length);
 }
 
 SHARED comparison compare_raw(const row_view *row, const uint8_t *at, const uint8_t *form, uint32_t length) {
     uint32_t done = 0, room = (uint32_t)MIN(row->end - at, (int64_t)length);
     while (done < room && at[done] == form[done])
         done++;
-    return compared(done == length ? at + length : NULL, done);
+    return compared(done == length ? at + length : nullptr, done);
 }
 
 // `row` has the form's options. With `whole_chars`, even exact bytes must not split a character.
@@ -107,7 +107,7 @@ SHARED comparison confirm(const matcher *self, const keyword_form *form, const r
                           bool whole_chars) {
     comparison result;
     if (form->flags & FORM_CERTAIN)
-        result = compared(form->length <= row->end - at ? at + form->length : NULL, form->length);
+        result = compared(form->length <= row->end - at ? at + form->length : nullptr, form->length);
     else if (form->flags & FORM_RAW)
         result = compare_raw(row, at, (const uint8_t *)form_words(self, form), form->length);
     else
@@ -116,5 +116,5 @@ SHARED comparison confirm(const matcher *self, const keyword_form *form, const r
         return result;
     bool splits = (form->flags & FORM_BROKEN) && (whole_chars || form->options) &&
                   !(starts_char(row, at) && starts_char(row, result.end));
-    return compared(splits || !is_bounded(row, at, result.end) ? NULL : result.end, result.agreed);
+    return compared(splits || !is_bounded(row, at, result.end) ? nullptr : result.end, result.agreed);
 }

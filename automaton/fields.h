@@ -173,13 +173,12 @@ SHARED void copy_run(uint8_t *to, const uint8_t *from, int32_t size) {
 }
 
 // Writes the low `size` bytes of a word.
-SHARED void put_bytes(uint8_t *to, uint32_t bytes, int32_t size) {
+SHARED void put_bytes(uint8_t *to, uint32_t bytes, [[maybe_unused]] int32_t size) {
 #ifdef __CUDA_ARCH__
 #pragma unroll 1
     for (int32_t at = threadIdx.x; at < size; at += blockDim.x)
         to[at] = (uint8_t)(bytes >> 8 * at);
 #else
-    (void)size;
     memcpy(to, &bytes, sizeof bytes);
 #endif
 }

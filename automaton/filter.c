@@ -17,7 +17,7 @@ typedef struct filter_builder {
     const automaton *source;
     filter *made;
     length_group groups[FILTER_BUCKETS];
-    length_group *by_length[LONGEST_PREFIX + 1]; // NULL where the nibbles take the entries
+    length_group *by_length[LONGEST_PREFIX + 1]; // null where the nibbles take the entries
 } filter_builder;
 
 // A word's byte 7 - offset holds the marks of the position whose gram at that offset it was found by.

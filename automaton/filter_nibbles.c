@@ -30,7 +30,7 @@ static uint32_t weight(uint32_t length) {
 
 // Neighbours by length and then by bytes share a bucket.
 static void fill_buckets(nibble_sets *sets, const automaton *source, const entry_profile *profile, uint32_t limit) {
-    uint32_t weight_before[LONGEST_PREFIX + 1] = {0}, total = 0, count = 0;
+    uint32_t weight_before[LONGEST_PREFIX + 1] = {}, total = 0, count = 0;
     for (uint32_t length = 1; length < limit; length++) {
         weight_before[length] = total;
         total += profile->counts[length] * weight(length);
@@ -52,7 +52,7 @@ typedef struct nibble_chances {
 } nibble_chances;
 
 static void find_chances(const nibble_sets *sets, const entry_profile *profile, nibble_chances *made) {
-    float values[2][16] = {0};
+    float values[2][16] = {};
     for (size_t byte = 0; byte < 256; byte++) {
         values[0][byte & 15] += profile->bytes[byte];
         values[1][byte >> 4] += profile->bytes[byte];
@@ -84,12 +84,12 @@ static nibble_test make_test(const nibble_sets *sets, uint32_t offset, uint32_t 
 }
 
 float plan_nibbles(const automaton *source, const entry_profile *profile, uint32_t limit, nibble_filter *made) {
-    nibble_sets sets = {0};
+    nibble_sets sets = {};
     nibble_chances chances;
     fill_buckets(&sets, source, profile, limit);
     find_chances(&sets, profile, &chances);
     float left[FILTER_BUCKETS] = {1, 1, 1, 1, 1, 1, 1, 1}, chance = FILTER_BUCKETS + 1;
-    for (*made = (nibble_filter){0}; made->count < MOST_NIBBLE_TESTS; made->count++) {
+    for (*made = (nibble_filter){}; made->count < MOST_NIBBLE_TESTS; made->count++) {
         uint32_t best = 0;
         float least = chance;
         for (uint32_t i = 0; i < 2 * NIBBLE_OFFSETS; i++) {

@@ -14,7 +14,7 @@ enum {
     MOST_BITS = 23
 };
 
-#define BLOOM_COST 2.5F // for each candidate that the grams pass
+constexpr float BLOOM_COST = 2.5F; // for each candidate that the grams pass
 
 // The grams to choose from. Half a byte at an edge lets an entry's gram reach past it at little cost.
 static const gram_shape gram_choices[] = {
@@ -49,7 +49,7 @@ typedef struct group {
 
 static void profile_entries(planner *self) {
     const automaton *source = self->source;
-    float counts[256] = {0}, total = 0;
+    float counts[256] = {}, total = 0;
     uint32_t sample_step = source->distinct_count / PROFILE_SAMPLE + 1;
     count_lengths(source, self->profile.counts);
     for (uint32_t place = 0; place < source->distinct_count; place += sample_step) {
@@ -79,7 +79,7 @@ static void find_loads(const planner *self, const gram_shape *shape, gram_loads 
     float one_word = 1.0F / (float)(1U << shape->bits);
     uint32_t gram_length = (uint32_t)(71 - __builtin_clzll(shape->mask)) / 8;
     uint32_t covered = GRAM_OFFSETS - shape->stride + gram_length;
-    *made = (gram_loads){0};
+    *made = (gram_loads){};
     for (uint32_t length = LONGEST_PREFIX; length >= MIN(self->source->shortest, LONGEST_PREFIX); length--) {
         float count = (float)self->profile.counts[length];
         made->prefixes[length] = made->prefixes[length + 1] + count * self->alike[(size_t)2 * MIN(length, covered)];
@@ -113,7 +113,7 @@ static float group_odds(const offset_loads *loads, uint32_t stride, group entrie
 static void add_bucket(const planner *self, const offset_loads *loads, uint32_t stride, group *groups, size_t *count) {
     float most = -INFINITY;
     size_t best = 0;
-    group parts[2] = {0};
+    group parts[2] = {};
     for (size_t i = 0; i < *count; i++) {
         group whole = groups[i];
         uint32_t end = groups[i + 1].length;

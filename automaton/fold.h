@@ -28,7 +28,7 @@ SHARED bool is_hidden(const row_view *row, uint32_t code) {
     return code >= 0x80 && (row->options & KWS_NORMALIZE) && char_is(row->unicode, code, CHAR_INVISIBLE);
 }
 
-// Moves `*at` back to the visible character before it, and gives that. At the row's edge, `*at` becomes NULL.
+// Moves `*at` back to the visible character before it, and gives that. At the row's edge, `*at` becomes null.
 SHARED uint32_t previous_char(const row_view *row, const uint8_t **at) {
     while (*at && *at > row->begin) {
         uint32_t code = *--*at;
@@ -39,11 +39,11 @@ SHARED uint32_t previous_char(const row_view *row, const uint8_t **at) {
         if (!is_hidden(row, code))
             return code;
     }
-    *at = NULL;
+    *at = nullptr;
     return NO_CHAR;
 }
 
-// Gives the first visible character from `*at` on, and moves past it. At the row's edge, `*at` becomes NULL.
+// Gives the first visible character from `*at` on, and moves past it. At the row's edge, `*at` becomes null.
 SHARED uint32_t next_char(const row_view *row, const uint8_t **at) {
     while (*at && *at < row->end) {
         uint32_t code;
@@ -51,7 +51,7 @@ SHARED uint32_t next_char(const row_view *row, const uint8_t **at) {
         if (!is_hidden(row, code))
             return code;
     }
-    *at = NULL;
+    *at = nullptr;
     return NO_CHAR;
 }
 

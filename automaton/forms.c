@@ -123,7 +123,7 @@ kws_status fold_keyword(const uint8_t *bytes, size_t length, uint32_t options, b
         return buffer_append(text, bytes, length, error);
     }
     size_t form = text->size;
-    buffer literal = {0};
+    buffer literal = {};
     kws_status status = options & KWS_WILDCARD ? fold_wildcards(bytes, length, options, &literal, text, error)
                                                : fold_literal(bytes, length, options, text, error);
     buffer_free(&literal);

@@ -84,7 +84,7 @@ WALK escape json_escape(const marked_text *text, int32_t at) {
 
 // ---- Scalars: each starts at `*at`, and leaves it after the value or at the fault ----
 
-// Also decodes the string, if `to` is not NULL.
+// Also decodes the string, if `to` is not null.
 WALK record_fault json_string(const marked_text *text, int32_t *at, field *value, uint8_t *to) {
     int32_t start = ++*at, size = 0;
     for (;;) {
@@ -215,7 +215,7 @@ WALK record_fault json_member(const record_format *format, record_walk *walk, js
     if (json_token(&walk->text, &place->at) != '"')
         return FAULT_NO_KEY;
     field key;
-    record_fault fault = json_string(&walk->text, &place->at, &key, NULL);
+    record_fault fault = json_string(&walk->text, &place->at, &key, nullptr);
     if (fault)
         return fault;
     if (json_token(&walk->text, &place->at) != ':')
@@ -268,7 +268,7 @@ WALK record_fault json_values(const record_format *format, record_walk *walk, js
             else if (place->role & ROLE_ROW && walk->decodes)
                 fault = json_string(text, &place->at, &value, walk->next_row);
             else
-                fault = json_string(text, &place->at, &value, NULL);
+                fault = json_string(text, &place->at, &value, nullptr);
             if (!fault && place->role)
                 take(context, value, place->role, place->depth);
         }

@@ -124,7 +124,7 @@ kws_status matcher_init(matcher *self, phrase_list keywords, const int32_t *labe
     if (matcher_is_plain(self, KWS_OFFSETS_CHARS))
         return automaton_init(&self->exact, keywords.texts, false, error);
 
-    workshop work = {0};
+    workshop work = {};
     kws_status status = build_forms(self, &work, keywords, allowed, error);
     for (matcher_table id = 0; id < MATCHER_OWN_TABLES; id++)
         self->tables[id] = (table){work.tables[id].data, work.tables[id].size};
@@ -147,5 +147,5 @@ void matcher_free(matcher *self) {
     automaton_free(&self->exact);
     for (matcher_table id = 0; id < MATCHER_OWN_TABLES && self->owns_tables; id++)
         free((void *)self->tables[id].data);
-    *self = (matcher){0};
+    *self = (matcher){};
 }

@@ -10,7 +10,7 @@ typedef struct match_scope {
     const matcher *tables;
     const uint8_t *text;
     bool whole_chars;
-    uint32_t *marks; // for floating keywords and expressions: a bit for each position from `first_marked` on, or NULL
+    uint32_t *marks; // for floating keywords and expressions: a bit for each position from `first_marked` on, or null
     int64_t first_marked;
     found_lists found; // the matches of expressions
 } match_scope;
@@ -94,7 +94,7 @@ SHARED match walk_step(const match_scope *scope, match_walk *walk) {
     walk->entry = automaton_links(&tables->exact)[found.keyword].shorter;
     walk->row.options = form.options;
     const uint8_t *end =
-        form.flags & FORM_FLOATING ? NULL : confirm(tables, &form, &walk->row, walk->at, scope->whole_chars).end;
+        form.flags & FORM_FLOATING ? nullptr : confirm(tables, &form, &walk->row, walk->at, scope->whole_chars).end;
     found.length = end ? (uint32_t)(end - walk->at) : 0;
     return found;
 }

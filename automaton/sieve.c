@@ -47,7 +47,7 @@ static bool has_prefix(const automaton *source, uint32_t entry) {
 }
 
 static census take_census(const automaton *source) {
-    census counted = {0};
+    census counted = {};
     for (uint32_t place = 0; place < source->distinct_count; place++) {
         uint32_t entry = sorted_entry(source, place);
         counted.lengths[MIN(automaton_links(source)[entry].length, CENSUS_LENGTHS - 1)] += !has_prefix(source, entry);
@@ -190,7 +190,7 @@ static void add_windows(const sieve_shape *shape, uint32_t *bloom, const uint32_
 
 static void add_entry(const sieve_plan *plan, uint32_t *words, const automaton *source, uint32_t entry) {
     const sieve_shape *shape = &plan->shape;
-    uint32_t length = automaton_links(source)[entry].length, text[CENSUS_LENGTHS / 4] = {0};
+    uint32_t length = automaton_links(source)[entry].length, text[CENSUS_LENGTHS / 4] = {};
     memcpy(text, entry_words(source, entry), MIN(length, sizeof text));
     if (length == 1) {
         uint8_t *flags = (uint8_t *)(words + shape->gram_words + shape->bloom_words);

@@ -64,7 +64,7 @@ static kws_status sort_by_insertion(sorter *self, run part, kws_error *error) {
 
 static kws_status split_by_byte(sorter *self, run part, int shift, kws_error *error) {
     item *items = self->items + part.begin;
-    uint32_t places[256] = {0};
+    uint32_t places[256] = {};
     for (uint32_t i = 0; i < part.count; i++)
         places[items[i].key >> shift & 255]++;
     for (uint32_t byte = 0, place = 0; byte < 256; byte++) {

@@ -85,7 +85,7 @@ static kws_status build_nodes(trie *self, spellings *spelled, const automaton *s
 }
 
 kws_status trie_init(trie *self, const automaton *source, bool reversed, kws_error *error) {
-    *self = (trie){0};
+    *self = (trie){};
     size_t count = source->distinct_count + 1;
     spellings spelled = {
         .bytes = malloc(source->tables[TABLE_TEXT].size + 1),

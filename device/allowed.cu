@@ -58,7 +58,7 @@ static __global__ void __launch_bounds__(SPREAD_THREADS)
 kws_status spread_ends(const slice &part, int64_t *ends, const int64_t *carried, cudaStream_t stream,
                        kws_error *error) {
     return launch(spread_kernel, {1, SPREAD_THREADS, 0, stream}, error, ends, part.run.spans.count,
-                  part.first ? NULL : carried);
+                  part.first ? nullptr : carried);
 }
 
 kws_status find_allowed(const gpu_matcher *tables, const slice &part, const option_memory &memory, const scan_job &job,

@@ -43,7 +43,7 @@ kws_status index_characters(gpu_buffer *memory, const uint8_t *text, int64_t siz
                             cudaStream_t stream, kws_error *error) {
     int64_t words = size / 32 + 1; // the end of the text has a bit too
     size_t scan_bytes = 0;
-    uint8_t *scan_memory = NULL;
+    uint8_t *scan_memory = nullptr;
     auto scan = [&] {
         return gpu_check(cub::DeviceScan::ExclusiveSum(scan_memory, scan_bytes, index->before, words, stream),
                          "count characters", error);

@@ -10,7 +10,7 @@ struct hit_context {
     int64_t origin;
     uint32_t span_shift;
     uint32_t *words;
-    const int64_t *allowed_ends; // or NULL
+    const int64_t *allowed_ends; // or null
 
     hit_context(const gpu_matcher *tables, const slice &part, const option_memory &memory, const scan_job &job)
         : scope{tables->resident, part.run.spans.text, job.offsets == KWS_OFFSETS_CHARS,

@@ -50,7 +50,7 @@ static kws_status copy_tables(gpu_automaton *self, const table *sources, kws_err
     for (int id = 0; id <= TABLE_COUNT; id++)
         TRY(gpu_copy(copies[id], sources[id].data, sources[id].size, cudaStreamPerThread, error));
     for (int id = 0; id < TABLE_COUNT; id++)
-        self->tables.tables[id] = {sources[id].size ? copies[id] : NULL, sources[id].size};
+        self->tables.tables[id] = {sources[id].size ? copies[id] : nullptr, sources[id].size};
     self->sieve_words = (const uint32_t *)copies[TABLE_COUNT];
     return gpu_stream_wait(cudaStreamPerThread, error);
 }
@@ -70,7 +70,7 @@ kws_status gpu_automaton_upload(gpu_automaton *self, const automaton *source, kw
     *self = {};
     self->engine = engine;
     TRY(measure_card(self, error));
-    uint32_t needed = gpu_tables_needed(source, engine) | 1 << TABLE_LINKS, *sieve = NULL;
+    uint32_t needed = gpu_tables_needed(source, engine) | 1 << TABLE_LINKS, *sieve = nullptr;
     copy_shapes(&self->tables, source, needed);
     table sources[TABLE_COUNT + 1] = {};
     if (needed >> TABLE_LOOKUP & 1) {

@@ -101,7 +101,7 @@ struct carver {
 // Runs `carve` once to size the buffer and once to divide it, so that the two cannot disagree.
 template <class Carve>
 static kws_status reserve_pieces(gpu_buffer *memory, Carve carve, kws_error *error) {
-    carver sizing = {0};
+    carver sizing = {};
     carve(sizing);
     TRY(gpu_reserve(memory, sizing.next, error));
     carver dividing = {(uintptr_t)memory->data};

@@ -62,7 +62,7 @@ static __global__ void write_lines(span_set spans, const int64_t *breaks_before,
 template <class Offset>
 static kws_status write_offsets(gpu_scanner *self, const span_set &spans, const int64_t *breaks_before, kws_rows *rows,
                                 kws_error *error) {
-    Offset *starts = NULL, *ends = NULL;
+    Offset *starts = nullptr, *ends = nullptr;
     auto carve = [&](carver &memory) {
         memory.take(&starts, rows->count);
         memory.take(&ends, rows->count);
@@ -76,12 +76,12 @@ static kws_status write_offsets(gpu_scanner *self, const span_set &spans, const 
 }
 
 kws_status gpu_split_lines(gpu_scanner *self, const void *bytes, int64_t size, kws_rows *rows, kws_error *error) {
-    *rows = {bytes, size, 0, NULL, NULL, size > INT32_MAX ? 64 : 32, KWS_MEMORY_DEVICE};
+    *rows = {bytes, size, 0, nullptr, nullptr, size > INT32_MAX ? 64 : 32, KWS_MEMORY_DEVICE};
     if (!size)
         return KWS_OK;
     span_set spans = spans_over(bytes, size, LINE_SPAN, INT64_MAX);
-    int64_t *counts = NULL, breaks = 0;
-    uint8_t *scan_memory = NULL;
+    int64_t *counts = nullptr, breaks = 0;
+    uint8_t *scan_memory = nullptr;
     size_t scan_bytes = 0;
     auto scan = [&] {
         return gpu_check(cub::DeviceScan::ExclusiveSum(scan_memory, scan_bytes, counts, spans.count + 1, self->stream),

@@ -49,7 +49,7 @@ static kws_status copy_matcher(gpu_matcher *self, const matcher *source, const b
         TRY(gpu_copy(copies[id], source->tables[id].data, source->tables[id].size, cudaStreamPerThread, error));
     }
     self->resident = resident;
-    self->skeleton_steps = steps.size ? (const step_tables *)placed_steps : NULL;
+    self->skeleton_steps = steps.size ? (const step_tables *)placed_steps : nullptr;
     TRY(gpu_copy(placed_steps, steps.data, steps.size, cudaStreamPerThread, error));
     TRY(gpu_copy(resident, &self->own, sizeof *resident, cudaStreamPerThread, error));
     return gpu_stream_wait(cudaStreamPerThread, error);
@@ -71,7 +71,7 @@ kws_status gpu_matcher_new(const matcher *source, const regex_set *regex, kws_en
         status = gpu_regex_upload(&self->regex, regex, matcher_unicode(&self->own), engine, error);
     if (status != KWS_OK) {
         gpu_matcher_free(self);
-        *made = NULL;
+        *made = nullptr;
     }
     return status;
 }

@@ -105,7 +105,7 @@ struct confirming_source : noted_source {
     // It keeps no list. If the events are not in order, it searches them all for each one.
     struct cursor {
         noted_source::cursor noted;
-        const hit_context *context; // NULL for a hit with a note
+        const hit_context *context; // null for a hit with a note
         candidate hit;
         match current;
         uint32_t count;
@@ -127,7 +127,7 @@ struct confirming_source : noted_source {
     DEVICE cursor open(uint2 fetched, const place &where) const {
         noted_source::cursor noted = noted_source::open(fetched, where);
         if (fetched.y)
-            return {noted, NULL, {}, {}, noted.count};
+            return {noted, nullptr, {}, {}, noted.count};
         candidate hit = candidate_at(where, fetched.x);
         event_survey seen = survey_events(context, hit, {UINT32_MAX, UINT32_MAX}, UINT32_MAX);
         return {{}, &context, hit, seen.last, seen.count, seen.ordered};

@@ -16,7 +16,7 @@ library_deps += [
 
 nvcc_command = [
   nvcc,
-  '-std=c++17',
+  '-std=c++20', # the newest that CUDA 12 and 13.0 take
   '-O3',
   '-lineinfo',
   '-Xfatbin=-compress-all',

@@ -130,7 +130,7 @@ static __global__ void list_starts(indexing job) {
 
 struct placing {
     tally sum;
-    field *fields; // NULL while counting
+    field *fields; // null while counting
     int32_t *offsets;
     field last;
 };
@@ -217,7 +217,7 @@ static kws_status scan(gpu_indexer *self, T *items, int32_t count, cudaStream_t 
         return gpu_check(cub::DeviceScan::InclusiveScan(memory, size, items, items, operation, count, stream),
                          "index records", error);
     };
-    TRY(run(NULL));
+    TRY(run(nullptr));
     TRY(gpu_reserve(&self->scan_memory, size, error));
     return run(self->scan_memory.data);
 }
@@ -225,8 +225,8 @@ static kws_status scan(gpu_indexer *self, T *items, int32_t count, cudaStream_t 
 static kws_status prepare(gpu_indexer *self, const record_format *format, indexing *job, cudaStream_t stream,
                           kws_error *error) {
     size_t roles = format->role_count, edges = format->paths ? roles * 256 : 0;
-    uint8_t *role_table = NULL;
-    uint16_t *path_table = NULL;
+    uint8_t *role_table = nullptr;
+    uint16_t *path_table = nullptr;
     auto carve = [&](carver &memory) {
         memory.take(&role_table, roles);
         memory.take(&path_table, edges);
@@ -242,7 +242,7 @@ static kws_status prepare(gpu_indexer *self, const record_format *format, indexi
     *job->result = {};
     job->text.marks = job->marks;
     job->format.roles = role_table;
-    job->format.paths = edges ? path_table : NULL;
+    job->format.paths = edges ? path_table : nullptr;
     if (edges) {
         TRY(gpu_copy(path_table, format->paths, edges * sizeof(uint16_t), stream, error));
         TRY(gpu_fill(job->seen, 0, roles, stream, error));
@@ -305,7 +305,7 @@ static kws_status fill_rows(gpu_indexer *self, indexing *job, tally total, cudaS
 kws_status gpu_index_records(gpu_indexer *self, const record_format *format, const void *text, int64_t size,
                              void *stream, gpu_index *index, kws_error *error) {
     cudaStream_t queue = (cudaStream_t)stream;
-    indexing job = {*format, {(const uint8_t *)text, NULL, (int32_t)size}, (int32_t)mark_words(size)};
+    indexing job = {*format, {(const uint8_t *)text, nullptr, (int32_t)size}, (int32_t)mark_words(size)};
     TRY(prepare(self, format, &job, queue, error));
     if (size) {
         TRY(find_stretches(self, &job, queue, error));
@@ -316,7 +316,7 @@ kws_status gpu_index_records(gpu_indexer *self, const record_format *format, con
     if (result.declined)
         return KWS_OK;
     TRY(fill_rows(self, &job, result.total, queue, error));
-    index->rows = {job.row_text, result.total.bytes, result.total.rows, job.offsets, NULL, 32, KWS_MEMORY_DEVICE};
+    index->rows = {job.row_text, result.total.bytes, result.total.rows, job.offsets, nullptr, 32, KWS_MEMORY_DEVICE};
     index->spans = job.spans;
     index->count = result.total.records;
     index->lines = result.total.newlines + result.open_line;

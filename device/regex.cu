@@ -86,7 +86,7 @@ static kws_status scan_slice(const gpu_regex *self, const slice &part, const reg
     TRY(prepare_slice(part, stream, error));
     for (size_t i = 0; i < ITEMS_IN(screens_of(self->source), regex_screen); i++) {
         TRY(run_screen(self, screens[i], part.run, scratch, stream, error));
-        TRY(search_hits(part, NULL, job, stream, error));
+        TRY(search_hits(part, nullptr, job, stream, error));
     }
     if (!self->source->literals || self->source->joint_screens.size)
         return KWS_OK;
@@ -108,7 +108,7 @@ kws_status scan_expressions(const gpu_regex *self, regex_scratch *scratch, slice
     *found = to.bits ? found_lists{} : job.found;
     if (to.empty_bits || tables.words[tables.row_list] != LIST_END)
         TRY(search_rows(job, to.empty_bits, stream, error));
-    for (part.run.hits.wide = NULL; part.run.spans.count; next_slice(&part))
+    for (part.run.hits.wide = nullptr; part.run.spans.count; next_slice(&part))
         TRY(scan_slice(self, part, job, to.scratch, stream, error));
     return search_far(self, job, stream, error);
 }

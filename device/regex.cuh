@@ -84,7 +84,7 @@ struct regex_job {
     }
 };
 
-// The first three may be NULL.
+// The first three may be null.
 struct regex_outputs {
     uint32_t *bits, *empty_bits; // of the rows that a match selects, and those that an empty one does
     uint32_t *marks;             // from the job's first span on

@@ -31,13 +31,13 @@ kws_status gpu_check(int cuda_error, const char *action, kws_error *error) {
 
 static CUcontext current_context() {
     static auto *const get_context = DRIVER_FUNCTION(cuCtxGetCurrent);
-    CUcontext context = NULL;
-    return get_context(&context) == CUDA_SUCCESS ? context : NULL;
+    CUcontext context = nullptr;
+    return get_context(&context) == CUDA_SUCCESS ? context : nullptr;
 }
 
 static int exchange_capture_mode(int wanted) {
     cudaStreamCaptureMode mode = (cudaStreamCaptureMode)wanted;
-    (void)gpu_check(cudaThreadExchangeStreamCaptureMode(&mode), "", NULL);
+    (void)gpu_check(cudaThreadExchangeStreamCaptureMode(&mode), "", nullptr);
     return mode;
 }
 
@@ -62,7 +62,7 @@ void gpu_leave(gpu_caller previous) {
 
 void gpu_respect_capture(gpu_caller previous, void *stream) {
     cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-    (void)gpu_check(cudaStreamIsCapturing((cudaStream_t)stream, &capture), "", NULL);
+    (void)gpu_check(cudaStreamIsCapturing((cudaStream_t)stream, &capture), "", nullptr);
     if (capture != cudaStreamCaptureStatusNone)
         exchange_capture_mode(previous.capture_mode);
 }
@@ -78,7 +78,7 @@ kws_status gpu_reserve(gpu_buffer *self, size_t size, kws_error *error) {
     // Slack spares batches of slightly different sizes from reallocating, which waits for the whole card.
     size = round_up(size + MIN(size / 8, 8 << 20) + 1, 256);
     gpu_release(self);
-    void *data = NULL;
+    void *data = nullptr;
     cudaError_t result = self->pinned ? cudaMallocHost(&data, size) : cudaMalloc(&data, size);
     TRY(gpu_check(result, self->pinned ? "pin host memory" : "allocate working memory", error));
     self->data = data;
@@ -88,8 +88,8 @@ kws_status gpu_reserve(gpu_buffer *self, size_t size, kws_error *error) {
 
 void gpu_release(gpu_buffer *self) {
     if (self->data)
-        (void)gpu_check(self->pinned ? cudaFreeHost(self->data) : cudaFree(self->data), "", NULL);
-    self->data = NULL;
+        (void)gpu_check(self->pinned ? cudaFreeHost(self->data) : cudaFree(self->data), "", nullptr);
+    self->data = nullptr;
     self->capacity = 0;
 }
 
@@ -99,7 +99,7 @@ kws_status gpu_stream_new(void **stream, kws_error *error) {
 
 void gpu_stream_free(void *stream) {
     if (stream)
-        (void)gpu_check(cudaStreamDestroy((cudaStream_t)stream), "", NULL);
+        (void)gpu_check(cudaStreamDestroy((cudaStream_t)stream), "", nullptr);
 }
 
 kws_status gpu_stream_wait(void *stream, kws_error *error) {

@@ -12,7 +12,7 @@ typedef struct gpu_buffer {
 
 // What a thread had set before gpu_enter.
 typedef struct gpu_caller {
-    void *context;    // a CUcontext, or NULL
+    void *context;    // a CUcontext, or null
     int capture_mode; // a cudaStreamCaptureMode
 } gpu_caller;
 

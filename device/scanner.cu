@@ -34,7 +34,7 @@ kws_status gpu_scanner_new(const gpu_matcher *tables, const kws_scanner_options 
     kws_status status = start_scanner(self, error);
     if (status != KWS_OK) {
         gpu_scanner_free(self);
-        *made = NULL;
+        *made = nullptr;
     }
     return status;
 }
@@ -48,7 +48,7 @@ void gpu_scanner_free(gpu_scanner *self) {
         gpu_release(memory);
     for (cudaEvent_t timer : {self->started, self->finished})
         if (timer)
-            (void)gpu_check(cudaEventDestroy(timer), "", NULL);
+            (void)gpu_check(cudaEventDestroy(timer), "", nullptr);
     free(self);
 }
 
@@ -148,8 +148,8 @@ static kws_status mark_slices(gpu_scanner *self, slice part, const job_outputs &
         options->first_marked = spans.origin;
     }
     if (regex->source) {
-        regex_outputs to = {selects ? outputs.bits : NULL,
-                            empty_match_selects(&regex->tables, &job) ? outputs.bits : NULL, options->marks,
+        regex_outputs to = {selects ? outputs.bits : nullptr,
+                            empty_match_selects(&regex->tables, &job) ? outputs.bits : nullptr, options->marks,
                             options->notes};
         TRY(scan_expressions(regex, &self->regex_memory, part, to, &options->found, self->stream, error));
     }
@@ -217,7 +217,7 @@ kws_status gpu_scan(gpu_scanner *self, const scan_job *job, int64_t first_event,
     TRY(open_outputs(&outputs, &self->bit_memory, self->tables->own.keyword_count, self->stream, error));
     if (job->rows.count) {
         TRY(scan_slices(self, outputs, error));
-        work_counters *counters = self->count_work ? &((scan_state *)self->state.data)->counters : NULL;
+        work_counters *counters = self->count_work ? &((scan_state *)self->state.data)->counters : nullptr;
         TRY(close_outputs(outputs, counters, self->stream, error));
     }
     return self->timing ? mark_time(self, self->finished, error) : KWS_OK;

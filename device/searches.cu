@@ -107,7 +107,7 @@ struct lane_search {
 
     DEVICE void try_expression(uint32_t id) {
         regex_view view = view_of(job, id, row);
-        regex_search search = {0, 0, MAX(credit, FEWEST_STEPS), job.bits != NULL};
+        regex_search search = {0, 0, MAX(credit, FEWEST_STEPS), job.bits != nullptr};
         bool goes_on = !job.has_given_up(id, row.start);
         if (goes_on && !view.own->anchored && !(goes_on = find_starts(id, view, &search)))
             job.give_up(id, row.start);
@@ -168,7 +168,7 @@ static __global__ void rows_kernel(const __grid_constant__ regex_job job, uint32
     if (lanes && lane_id() == 0)
         atomicOr(empty_bits + row.number / 32, lanes);
     for (const uint32_t *id = tables.words + tables.row_list; *id != LIST_END; id++) {
-        regex_search search = {0, 0, MOST_STEPS, job.bits != NULL};
+        regex_search search = {0, 0, MOST_STEPS, job.bits != nullptr};
         if (!selected && row.start < row.end)
             run_search(job, *id, view_of(job, *id, row), row, &search, &spare);
         __syncwarp();

@@ -7,7 +7,7 @@
 struct skeleton_setup {
     const matcher *tables;
     const step_tables *steps;
-    const uint32_t *cells; // `cells` is NULL for a dictionary that is too large to have a DFA
+    const uint32_t *cells; // `cells` is null for a dictionary that is too large to have a DFA
     uint32_t root, hot_cells, longest;
 };
 
@@ -159,7 +159,7 @@ DEVICE uint32_t state_after_chunk(const Walker &walker, int64_t end) {
         if (tile < last && !__any_sync(ALL_LANES, count_steps(spans, setup, tile)))
             continue;
         uint32_t earlier = warm_up(walker, spans, tile, length, state);
-        state = earlier != STATE_DEAD ? earlier : walk_slowly(spans, setup, tile, length, state, NULL).state;
+        state = earlier != STATE_DEAD ? earlier : walk_slowly(spans, setup, tile, length, state, nullptr).state;
     }
     return state;
 }

@@ -35,7 +35,7 @@ struct hit_lists {
     hit_range *ranges; // by span
     uint32_t *entries; // by slot
     uint16_t *offsets; // by slot: from the span's start
-    uint64_t *wide;    // by span, or NULL: a bit for each KiB in which the engine saw a byte that is not ASCII
+    uint64_t *wide;    // by span, or null: a bit for each KiB in which the engine saw a byte that is not ASCII
 };
 
 static inline void carve_hit_lists(carver &memory, const span_set &spans, hit_lists *hits) {

@@ -50,7 +50,7 @@ struct ArrowDeviceArray {
     struct ArrowArray array;
     int64_t device_id;
     int32_t device_type;
-    void *sync_event; // for CUDA, NULL or the address of a cudaEvent_t
+    void *sync_event; // for CUDA, null or the address of a cudaEvent_t
     int64_t reserved[3];
 };
 #endif

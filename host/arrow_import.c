@@ -33,7 +33,7 @@ static kws_status describe(const struct ArrowSchema *schema, const struct ArrowA
         (has_views ? array->n_buffers < 3 : array->n_buffers != 3) || !array->buffers || !array->buffers[1])
         return FAIL(error, KWS_ERROR_ROWS, "the Arrow array's length, offset or buffers don't fit its type");
     rows->count = array->length;
-    rows->validity = array->null_count ? array->buffers[0] : NULL;
+    rows->validity = array->null_count ? array->buffers[0] : nullptr;
     rows->validity_offset = array->offset;
     if (has_views) {
         rows->views = (kws_views){(const char *)array->buffers[1] + 16 * array->offset, array->buffers + 2,
@@ -87,7 +87,7 @@ kws_status kws_rows_from_arrow_device(const struct ArrowSchema *schema, const st
         return FAIL(error, KWS_ERROR_ARGUMENT, "the rows are on Arrow device type %d, not on the CPU or CUDA", type);
     TRY(describe(schema, &array->array, type == ARROW_DEVICE_CUDA_HOST ? KWS_MEMORY_HOST : KWS_MEMORY_DEVICE, rows,
                  error));
-    gpu_caller previous = {0};
+    gpu_caller previous = {};
     TRY(gpu_enter((int)MAX(array->device_id, 0), &previous, error));
     kws_status status = await_rows(array, stream, rows, error);
     gpu_leave(previous);

@@ -144,7 +144,7 @@ void batch_job_init(batch_job *self, const scan_job *whole, batch part) {
         rows->views.views = (const string_view *)rows->views.views + part.first;
     } else {
         rows->offsets = offsets_from(rows, rows->offsets, part.first);
-        rows->ends = rows->ends ? offsets_from(rows, rows->ends, part.first) : NULL;
+        rows->ends = rows->ends ? offsets_from(rows, rows->ends, part.first) : nullptr;
     }
     rows->validity_offset += part.first;
     skip_outputs(job, part.first);

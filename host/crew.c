@@ -14,7 +14,7 @@
 #define FEWEST_GPU_BYTES (2 << 20)
 #define MOST_GPU_BYTES (16 << 20)
 // The work that repays starting a thread.
-#define THREAD_SECONDS 100e-6
+constexpr double THREAD_SECONDS = 100e-6;
 #define THREAD_COPY_BYTES (1 << 20)
 #define MOST_THREADS 1024
 
@@ -41,7 +41,7 @@ typedef struct turn {
     scan_job job;
     batch part;
     int64_t ticket;
-    const gpu_matcher *tables; // or NULL for the CPU
+    const gpu_matcher *tables; // or null for the CPU
 } turn;
 
 kws_status crew_init(crew *self, const kws_dictionary *dictionary, const kws_scanner_options *options,
@@ -181,7 +181,7 @@ static void *work(void *context) {
         if (take_turn(member, &own, &error) != KWS_OK)
             fail_run(run, own.ticket, &error);
     }
-    return NULL;
+    return nullptr;
 }
 
 static int affordable_threads(crew *self, double repaid, int64_t bytes) {
@@ -214,7 +214,7 @@ static int choose_threads(crew *self, job_kind kind, int64_t rows, int64_t bytes
 
 static kws_status prepare_helpers(crew *self, const crew_run *run, kws_error *error) {
     if (!self->helpers) {
-        self->helpers = aligned_alloc(_Alignof(crew_member), (self->most_threads - 1) * sizeof *self->helpers);
+        self->helpers = aligned_alloc(alignof(crew_member), (self->most_threads - 1) * sizeof *self->helpers);
         if (!self->helpers)
             return OUT_OF_MEMORY(error);
         for (int i = 0; i < helper_count(self); i++)
@@ -234,14 +234,14 @@ static int start_helpers(crew *self, crew_run *run) {
     for (; started < run->threads - 1; started++) {
         crew_member *helper = &self->helpers[started];
         helper->run = run;
-        if (pthread_create(&helper->thread, NULL, work, helper))
+        if (pthread_create(&helper->thread, nullptr, work, helper))
             break;
     }
     return started;
 }
 
 static void join_helper(crew_member *helper, const scan_job *job) {
-    pthread_join(helper->thread, NULL);
+    pthread_join(helper->thread, nullptr);
     const int64_t *counts = helper->histogram.data;
     for (size_t i = 0; job->kind == JOB_COUNT_BY_KEYWORD && i < helper->histogram.size / sizeof *counts; i++)
         job->counts[i] += counts[i];
@@ -269,7 +269,7 @@ static kws_status scan_in_batches(crew *self, const scan_job *jobs, int64_t coun
     int started = start_helpers(self, &run);
     self->caller.run = &run;
     work(&self->caller);
-    self->caller.run = NULL;
+    self->caller.run = nullptr;
     kws_error late;
     if (run.queued && queue_drain(&self->queue, run.tickets, &late) != KWS_OK)
         fail_run(&run, INT64_MAX, &late);
@@ -285,7 +285,7 @@ static kws_status scan_in_batches(crew *self, const scan_job *jobs, int64_t coun
 
 kws_status crew_scan(crew *self, const scan_job *jobs, int64_t count, const event_outlet *outlet, kws_error *error) {
     const kws_scanner_options *options = &self->setup.options;
-    batch all = {0};
+    batch all = {};
     for (int64_t i = 0; i < count; i++) {
         all.end += jobs[i].rows.count;
         all.bytes += whole_batch(&jobs[i].rows).bytes;
@@ -298,7 +298,7 @@ kws_status crew_scan(crew *self, const scan_job *jobs, int64_t count, const even
     int64_t small = options->batch_bytes ? MIN(options->batch_bytes, SMALL_BYTES) : SMALL_BYTES;
     if (count == 1 && all.bytes <= small && all.end <= MEASURED_VIEWS && options->device != KWS_DEVICE_CUDA) {
         TRY(check_batch(&jobs->rows, all, error));
-        return lane_scan(&self->caller.lane, jobs, all, NULL, outlet, error);
+        return lane_scan(&self->caller.lane, jobs, all, nullptr, outlet, error);
     }
     for (int64_t i = 0; jobs->kind == JOB_CONTAINS && i < count; i++)
         memset(jobs[i].bits, 0, divide_up(jobs[i].rows.count, 8));

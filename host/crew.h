@@ -7,7 +7,7 @@
 #include "host/lane.h"
 
 typedef struct crew_member {
-    _Alignas(64) lane lane;
+    alignas(64) lane lane;
     bool warm[2];     // has scanned on the CPU, and on the GPU
     buffer histogram; // a helper's own counts by keyword
     pthread_t thread;
@@ -25,7 +25,7 @@ typedef struct crew {
     int64_t bytes_seen;   // in batches
 } crew;
 
-// With `plan` NULL, the crew makes its own. A crew must not be moved, and is freed even if this fails.
+// With `plan` null, the crew makes its own. A crew must not be moved, and is freed even if this fails.
 kws_status crew_init(crew *self, const kws_dictionary *dictionary, const kws_scanner_options *options,
                      device_plan *plan, kws_error *error);
 void crew_free(crew *self);

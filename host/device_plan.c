@@ -9,21 +9,21 @@
 #include "host/gpu/tables.h"
 
 // Starting CUDA and pinning memory take this long, during which the CPU works on. Ending it takes about as long.
-#define COLD_START_SECONDS 0.5
-#define WARM_START_SECONDS 0.02
+constexpr double COLD_START_SECONDS = 0.5;
+constexpr double WARM_START_SECONDS = 0.02;
 // What the GPU can be fed from ordinary memory, in bytes a second: by one thread, and by any number.
-#define THREAD_FEED_RATE 6e9
-#define BUS_RATE 35e9
+constexpr double THREAD_FEED_RATE = 6e9;
+constexpr double BUS_RATE = 35e9;
 // The CPU's speed is a guess until it has been measured, and is trusted after this many batches.
-#define GUESSED_SECONDS_A_BYTE 1e-9
+constexpr double GUESSED_SECONDS_A_BYTE = 1e-9;
 #define TRUSTED_BATCHES 4
 // A scan is at its slowest while it builds its tables, so the case for the GPU must hold for this share of its start.
-#define EVIDENCE_SHARE 0.15
+constexpr double EVIDENCE_SHARE = 0.15;
 // A thread takes up to 30 bytes of the card for each byte of its batch. The rest is for what CUDA takes as it loads
 // kernels and rounds allocations.
 #define CARD_BYTES_A_BYTE 64
 // The slower device gets this share of the time, in case the text changes.
-#define PROBE_SHARE 0.02
+constexpr double PROBE_SHARE = 0.02;
 
 typedef struct speed {
     double seconds_a_byte; // for one thread, as a moving average
@@ -51,7 +51,7 @@ struct device_plan {
 };
 
 static kws_status measure_card(device_plan *self, kws_error *error) {
-    gpu_caller previous = {0};
+    gpu_caller previous = {};
     TRY(gpu_enter(self->options.device_index, &previous, error));
     kws_status status = gpu_free_bytes(&self->card_bytes, error);
     gpu_leave(previous);
@@ -59,7 +59,7 @@ static kws_status measure_card(device_plan *self, kws_error *error) {
 }
 
 static kws_status start_gpu(device_plan *self, kws_error *error) {
-    const gpu_matcher *tables = NULL;
+    const gpu_matcher *tables = nullptr;
     TRY(gpu_tables_get(self->dictionary, self->options.device_index, self->options.engine, &tables, error));
     TRY(measure_card(self, error));
     self->tables = tables;
@@ -67,13 +67,13 @@ static kws_status start_gpu(device_plan *self, kws_error *error) {
 }
 
 static void *start_gpu_quietly(void *plan) {
-    (void)start_gpu(plan, NULL); // without a GPU, the CPU carries on
-    return NULL;
+    (void)start_gpu(plan, nullptr); // without a GPU, the CPU carries on
+    return nullptr;
 }
 
 kws_status device_plan_new(const kws_dictionary *dictionary, const kws_scanner_options *options, device_plan **made,
                            kws_error *error) {
-    *made = NULL;
+    *made = nullptr;
     device_plan *self = malloc(sizeof *self);
     if (!self)
         return OUT_OF_MEMORY(error);
@@ -93,7 +93,7 @@ kws_status device_plan_new(const kws_dictionary *dictionary, const kws_scanner_o
 
 void device_plan_settle(device_plan *self) {
     if (self->has_starter)
-        pthread_join(self->starter, NULL);
+        pthread_join(self->starter, nullptr);
     self->has_starter = false;
 }
 
@@ -133,7 +133,7 @@ static void consider_starting(device_plan *self, int64_t batch_bytes) {
         return;
     self->tried = true;
     self->process = getpid();
-    self->has_starter = pthread_create(&self->starter, NULL, start_gpu_quietly, self) == 0;
+    self->has_starter = pthread_create(&self->starter, nullptr, start_gpu_quietly, self) == 0;
 }
 
 static bool prefers_gpu(device_plan *self) {
@@ -154,7 +154,7 @@ const gpu_matcher *device_plan_choose(device_plan *self) {
     pthread_mutex_lock(&self->lock);
     bool use_gpu = self->process == getpid() && prefers_gpu(self);
     pthread_mutex_unlock(&self->lock);
-    return use_gpu ? tables : NULL;
+    return use_gpu ? tables : nullptr;
 }
 
 int64_t device_plan_gpu_batch(device_plan *self) {
@@ -197,6 +197,6 @@ bool device_plan_fall_back(device_plan *self, kws_status status) {
     bool gpu_failed = status == KWS_ERROR_NO_DEVICE || status == KWS_ERROR_DEVICE_MEMORY || status == KWS_ERROR_DEVICE;
     if (!gpu_failed || self->options.device != KWS_DEVICE_AUTO)
         return false;
-    self->tables = NULL;
+    self->tables = nullptr;
     return true;
 }

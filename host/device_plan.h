@@ -19,7 +19,7 @@ void device_plan_free(device_plan *self);
 // Says that about `bytes` are still to come, and how many threads will scan them. Call it again as you learn more.
 void device_plan_expect(device_plan *self, int64_t bytes, int threads);
 
-// The tables to scan the next batch with on the GPU, or NULL if it should go to the CPU.
+// The tables to scan the next batch with on the GPU, or null if it should go to the CPU.
 const gpu_matcher *device_plan_choose(device_plan *self);
 
 // The largest batch that leaves room on the card for the other threads' batches. Only for a plan that has given tables.

@@ -41,7 +41,7 @@ kws_status kws_builder_allow(kws_builder *builder, const char *phrase, size_t le
     TRY(check_phrase(phrase, length, options, error));
     if (length > KWS_MAX_KEYWORD_BYTES)
         return FAIL(error, KWS_ERROR_LIMIT, "an allowed phrase has %zu bytes, past the limit of 64 KiB", length);
-    return keyword_list_add(&builder->allowed, phrase, length, NULL, options, error);
+    return keyword_list_add(&builder->allowed, phrase, length, nullptr, options, error);
 }
 
 kws_status dictionary_new(kws_dictionary **made, kws_error *error) {
@@ -71,10 +71,10 @@ kws_status compile_expressions(kws_dictionary *self, const keyword_list *keyword
 }
 
 kws_status kws_builder_compile(kws_builder *builder, kws_match match, kws_dictionary **dictionary, kws_error *error) {
-    *dictionary = NULL;
+    *dictionary = nullptr;
     if ((unsigned)match > KWS_MATCH_LEFTMOST_FIRST)
         return FAIL(error, KWS_ERROR_ARGUMENT, "unknown kind of match %d", (int)match);
-    kws_dictionary *self = NULL;
+    kws_dictionary *self = nullptr;
     TRY(dictionary_new(&self, error));
     kws_status status = compile_lists(&self->matcher, &builder->keywords, &builder->allowed, match, error);
     if (status == KWS_OK)
@@ -85,7 +85,7 @@ kws_status kws_builder_compile(kws_builder *builder, kws_match match, kws_dictio
     }
     self->keywords = builder->keywords;
     self->allowed = builder->allowed;
-    *builder = (kws_builder){0};
+    *builder = (kws_builder){};
     *dictionary = self;
     return KWS_OK;
 }
@@ -100,12 +100,12 @@ void kws_builder_free(kws_builder *builder) {
 
 kws_status kws_compile(const char *const *keywords, const size_t *lengths, size_t count, uint32_t options,
                        kws_dictionary **dictionary, kws_error *error) {
-    kws_builder *builder = NULL;
-    *dictionary = NULL;
+    kws_builder *builder = nullptr;
+    *dictionary = nullptr;
     kws_status status = kws_builder_new(&builder, error);
     for (size_t i = 0; i < count && status == KWS_OK; i++)
         status =
-            kws_builder_add(builder, keywords[i], lengths ? lengths[i] : strlen(keywords[i]), NULL, options, error);
+            kws_builder_add(builder, keywords[i], lengths ? lengths[i] : strlen(keywords[i]), nullptr, options, error);
     if (status == KWS_OK)
         status = kws_builder_compile(builder, KWS_MATCH_ALL, dictionary, error);
     kws_builder_free(builder);
@@ -129,7 +129,7 @@ void kws_dictionary_free(kws_dictionary *dictionary) {
 
 static keyword_list borrowed_list(keyword_list list) {
     list.borrowed = true;
-    list.label_slots = (buffer){0};
+    list.label_slots = (buffer){};
     return list;
 }
 
@@ -145,7 +145,7 @@ kws_status dictionary_recompile(const kws_dictionary *dictionary, kws_dictionary
         status = compile_expressions(self, &self->keywords, &self->allowed, error);
     if (status != KWS_OK) {
         kws_dictionary_free(self);
-        *copy = NULL;
+        *copy = nullptr;
     }
     return status;
 }
@@ -181,7 +181,7 @@ int32_t kws_keyword_count(const kws_dictionary *dictionary) {
 
 kws_keyword kws_keyword_at(const kws_dictionary *dictionary, int32_t keyword_id) {
     bool exists = keyword_id >= 0 && keyword_id < kws_keyword_count(dictionary);
-    return exists ? keyword_list_at(&dictionary->keywords, keyword_id) : (kws_keyword){0};
+    return exists ? keyword_list_at(&dictionary->keywords, keyword_id) : (kws_keyword){};
 }
 
 int kws_keyword_can_match(const kws_dictionary *dictionary, int32_t keyword_id) {
@@ -196,5 +196,5 @@ int32_t kws_label_count(const kws_dictionary *dictionary) {
 
 const char *kws_label_at(const kws_dictionary *dictionary, int32_t label_id) {
     bool exists = label_id >= 0 && label_id < kws_label_count(dictionary);
-    return exists ? keyword_list_label(&dictionary->keywords, label_id) : NULL;
+    return exists ? keyword_list_label(&dictionary->keywords, label_id) : nullptr;
 }

@@ -69,16 +69,16 @@ static kws_status list_sections(const kws_dictionary *dictionary, matcher *shape
     sections[SECTION_SHAPES] = (table){shapes, sizeof *shapes};
     memcpy(sections + SECTION_MATCHER, shapes->tables, MATCHER_OWN_TABLES * sizeof(table));
     for (table_id id = 0; id < TABLE_COUNT; id++)
-        sections[SECTION_AUTOMATON + id] = saved >> id & 1 ? exact->tables[id] : (table){0};
+        sections[SECTION_AUTOMATON + id] = saved >> id & 1 ? exact->tables[id] : (table){};
     memset(shapes->tables, 0, sizeof shapes->tables);
     memset(shapes->exact.tables, 0, sizeof shapes->exact.tables);
-    shapes->exact.trie = (state_shape){0};
+    shapes->exact.trie = (state_shape){};
     shapes->owns_tables = shapes->exact.owned_tables = 0;
     return KWS_OK;
 }
 
 kws_status kws_dictionary_to_bytes(const kws_dictionary *dictionary, void **bytes, size_t *size, kws_error *error) {
-    *bytes = NULL;
+    *bytes = nullptr;
     matcher shapes;
     table sections[SECTIONS];
     file_section places[SECTIONS];
@@ -110,7 +110,7 @@ kws_status kws_dictionary_to_bytes(const kws_dictionary *dictionary, void **byte
 }
 
 static kws_status write_image(output *file, const char *path, const void *image, size_t size, kws_error *error) {
-    if (compression_of(path, NULL) != COMPRESSION_NONE)
+    if (compression_of(path, nullptr) != COMPRESSION_NONE)
         return FAIL(error, KWS_ERROR_ARGUMENT, "%s: a dictionary file is mapped, so it cannot be compressed", path);
     TRY(output_open(file, path, 1, error));
     TRY(output_write(file, image, size, error));
@@ -119,10 +119,10 @@ static kws_status write_image(output *file, const char *path, const void *image,
 }
 
 kws_status kws_dictionary_save(const kws_dictionary *dictionary, const char *path, kws_error *error) {
-    void *image = NULL;
+    void *image = nullptr;
     size_t size = 0;
     TRY(kws_dictionary_to_bytes(dictionary, &image, &size, error));
-    output file = {0};
+    output file = {};
     kws_status status = write_image(&file, path, image, size, error);
     output_close(&file);
     free(image);
@@ -155,7 +155,8 @@ static bool find_sections(table image, size_t count, table *sections) {
         if (places[i].offset % SECTION_ALIGNMENT || places[i].offset > image.size ||
             places[i].size > image.size - places[i].offset)
             return false;
-        sections[i] = (table){places[i].size ? (const uint8_t *)image.data + places[i].offset : NULL, places[i].size};
+        sections[i] =
+            (table){places[i].size ? (const uint8_t *)image.data + places[i].offset : nullptr, places[i].size};
     }
     return true;
 }
@@ -173,7 +174,7 @@ static bool borrow_tables(kws_dictionary *self) {
     memcpy(tables->exact.tables, sections + SECTION_AUTOMATON, sizeof tables->exact.tables);
     matcher_borrow(tables, self->keywords.label_ids.data);
     for (table_id id = 0; id < TABLE_COUNT; id++)
-        self->ready |= (uint32_t)(tables->exact.tables[id].data != NULL) << id;
+        self->ready |= (uint32_t)(tables->exact.tables[id].data != nullptr) << id;
     size_t entries = (size_t)self->keywords.texts.count + self->allowed.texts.count;
     return entries && tables->shape.match == header->match && tables->keyword_count == self->keywords.texts.count &&
            tables->exact.tables[TABLE_LINKS].size == entries * sizeof(entry_link);
@@ -209,7 +210,7 @@ static kws_status map_file(int file, const char *path, table *image, kws_error *
         return FAIL(error, KWS_ERROR_IO, "cannot load %s: a dictionary must be a regular file", path);
     if (!facts.st_size)
         return KWS_OK;
-    void *data = mmap(NULL, facts.st_size, PROT_READ, MAP_PRIVATE, file, 0);
+    void *data = mmap(nullptr, facts.st_size, PROT_READ, MAP_PRIVATE, file, 0);
     if (data == MAP_FAILED)
         return FAIL(error, KWS_ERROR_IO, "cannot map %s: %s", path, strerror(errno));
     *image = (table){data, facts.st_size};
@@ -219,7 +220,7 @@ static kws_status map_file(int file, const char *path, table *image, kws_error *
 static kws_status copy_bytes(const void *bytes, size_t size, table *image, kws_error *error) {
     if (!size)
         return KWS_OK;
-    void *data = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *data = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (data == MAP_FAILED)
         return OUT_OF_MEMORY(error);
     *image = (table){memcpy(data, bytes, size), size};
@@ -232,7 +233,7 @@ static kws_status finish_loading(kws_status status, const char *name, kws_dictio
         status = read_image(*dictionary, name, error);
     if (status != KWS_OK) {
         kws_dictionary_free(*dictionary);
-        *dictionary = NULL;
+        *dictionary = nullptr;
     }
     return status;
 }

@@ -46,5 +46,5 @@ void event_list_free(event_list *self) {
     free(self->events.keyword_id);
     free(self->events.start);
     free(self->events.end);
-    *self = (event_list){0};
+    *self = (event_list){};
 }

@@ -19,11 +19,11 @@ struct __attribute__((aligned(64))) event_slot {
 kws_status queue_open(event_queue *self, int threads, const event_outlet *outlet, kws_error *error) {
     if (!self->slots) {
         int count = threads * SLOTS_A_THREAD;
-        event_slot *slots = aligned_alloc(_Alignof(event_slot), count * sizeof *slots);
+        event_slot *slots = aligned_alloc(alignof(event_slot), count * sizeof *slots);
         if (!slots)
             return OUT_OF_MEMORY(error);
         for (int i = 0; i < count; i++)
-            slots[i] = (event_slot){0};
+            slots[i] = (event_slot){};
         *self = (event_queue){.slots = slots,
                               .slot_count = count,
                               .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -44,7 +44,7 @@ void queue_free(event_queue *self) {
     for (int i = 0; i < self->slot_count; i++)
         event_list_free(&self->slots[i].list);
     free(self->slots);
-    *self = (event_queue){0};
+    *self = (event_queue){};
 }
 
 static event_slot *slot_of(const event_queue *self, int64_t ticket) {
@@ -64,7 +64,7 @@ static kws_status deliver_head(event_queue *self, kws_error *error) {
     return status;
 }
 
-// Waits until `head` has reached `ticket`, and `emptied`, unless it is NULL, can be filled again.
+// Waits until `head` has reached `ticket`, and `emptied`, unless it is null, can be filled again.
 // The owner also delivers all that is ready by then.
 static kws_status await(event_queue *self, bool by_owner, int64_t ticket, const event_slot *emptied, kws_error *error) {
     kws_status status = KWS_OK;
@@ -104,7 +104,7 @@ static kws_status fill_slot(void *context, const kws_events *events, kws_error *
 
 kws_status queue_begin(queue_entry *entry, event_outlet *outlet, kws_error *error) {
     event_queue *self = entry->queue;
-    TRY(await(self, entry->by_owner, entry->ticket - self->slot_count + 1, NULL, error));
+    TRY(await(self, entry->by_owner, entry->ticket - self->slot_count + 1, nullptr, error));
     bool is_next = entry->by_owner && self->head == entry->ticket; // only the owner moves `head`
     *outlet = is_next ? *self->outlet : (event_outlet){.handle = fill_slot, .context = entry};
     return KWS_OK;
@@ -115,7 +115,7 @@ void queue_end(const queue_entry *entry) {
 }
 
 kws_status queue_drain(event_queue *self, int64_t ticket, kws_error *error) {
-    return await(self, true, ticket, NULL, error);
+    return await(self, true, ticket, nullptr, error);
 }
 
 void queue_stop(event_queue *self) {

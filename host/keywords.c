@@ -138,7 +138,7 @@ bool keyword_list_borrow(keyword_list *self, const table parts[LIST_PARTS]) {
     const uint32_t *options = self->options.data, *label_ids = self->label_ids.data;
     for (uint32_t id = 0; id < self->texts.count; id++)
         if (label_ids[id] >= self->labels.count ||
-            ((!id || options[id] != options[id - 1]) && options_check(options[id], NULL) != KWS_OK))
+            ((!id || options[id] != options[id - 1]) && options_check(options[id], nullptr) != KWS_OK))
             return false;
     return true;
 }
@@ -147,5 +147,5 @@ void keyword_list_free(keyword_list *self) {
     for (size_t i = 0; i < LIST_PARTS && !self->borrowed; i++)
         buffer_free(part_of(self, i));
     buffer_free(&self->label_slots);
-    *self = (keyword_list){0};
+    *self = (keyword_list){};
 }

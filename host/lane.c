@@ -57,7 +57,7 @@ static kws_status scan_on_cpu(lane *self, const scan_job *whole, batch part, rel
     if (!self->cpu) {
         kws_scanner_options options = self->setup->options;
         if (self->is_helper)
-            options.should_stop = NULL;
+            options.should_stop = nullptr;
         TRY(cpu_scanner_new(self->setup->dictionary, &options, &self->cpu, error));
     }
     batch_job slice;
@@ -104,7 +104,7 @@ static kws_status try_gpu(lane *self, const scan_job *job, batch rest, const gpu
             continue;
         }
         if (device_plan_fall_back(self->setup->plan, status)) {
-            tables = NULL;
+            tables = nullptr;
             status = scan_on_cpu(self, job, part, &part_events, &own);
         }
         if (status != KWS_OK)

@@ -26,7 +26,7 @@ typedef struct lane {
     double outlet_seconds; // what those took over them, which says nothing about either device
 } lane;
 
-// Scans a checked batch of `job`: on the GPU with `tables`, or on the CPU if they are NULL or the plan falls back.
+// Scans a checked batch of `job`: on the GPU with `tables`, or on the CPU if they are null or the plan falls back.
 // JOB_EVENTS sends its events to `outlet`, and JOB_COUNT_BY_KEYWORD adds to `counts`.
 kws_status lane_scan(lane *self, const scan_job *job, batch part, const gpu_matcher *tables, const event_outlet *outlet,
                      kws_error *error);

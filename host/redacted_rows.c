@@ -43,7 +43,7 @@ static int64_t first_run_from(const kws_events *runs, int64_t row) {
 static stretch open_stretch(redaction *whole, int number) {
     int64_t first = whole->rows->count * number / whole->stretches;
     int64_t end = whole->rows->count * (number + 1) / whole->stretches;
-    return (stretch){whole, first, end, first_run_from(whole->runs, first), first_run_from(whole->runs, end), {0}, -1};
+    return (stretch){whole, first, end, first_run_from(whole->runs, first), first_run_from(whole->runs, end), {}, -1};
 }
 
 // A run's replacement. It is cut short if there is no memory for it, so it never outgrows what was measured.
@@ -54,7 +54,7 @@ static row_text replacement_for(stretch *self, int64_t run) {
         self->replaced = keyword;
         self->replacement.size = 0;
         if (append_replacement(&self->replacement, whole->replacement, whole->dictionary, keyword, whole->as_text,
-                               NULL))
+                               nullptr))
             whole->out_of_memory = true;
     }
     return (row_text){self->replacement.data, (int64_t)self->replacement.size};
@@ -152,7 +152,7 @@ static kws_status make_room(redacted_rows *self, redaction *whole, kws_error *er
 
 kws_status append_redacted(redacted_rows *self, kws_scanner *scanner, const kws_dictionary *dictionary,
                            const kws_rows *rows, const char *replacement, kws_error *error) {
-    TRY(find_runs(scanner, rows, NULL, &self->runs, error));
+    TRY(find_runs(scanner, rows, nullptr, &self->runs, error));
     if (!self->offsets.size)
         TRY(buffer_append(&self->offsets, &(int64_t){0}, sizeof(int64_t), error));
     int threads = scanner_copying_threads(scanner, whole_batch(rows).bytes);

@@ -131,7 +131,7 @@ static kws_status parse_comparison(parser *self, rule_test *test) {
     size_t digits = strspn(self->at, "0123456789");
     if (!digits || digits != word_length(self->at))
         return refuse(self, self->at, "expected a whole number");
-    unsigned long long number = strtoull(self->at, NULL, 10);
+    unsigned long long number = strtoull(self->at, nullptr, 10);
     if (number > MAX_NUMBER)
         return refuse(self, self->at, "the number is past the limit of 2,000,000,000");
     test->number = (uint32_t)number;
@@ -229,7 +229,7 @@ static kws_status parse_any(parser *self) {
 }
 
 kws_status kws_rule_parse(const kws_dictionary *dictionary, const char *text, kws_rule **rule, kws_error *error) {
-    *rule = NULL;
+    *rule = nullptr;
     parser self = {.keywords = &dictionary->keywords, .text = text, .at = text, .error = error};
     self.rule = calloc(1, sizeof *self.rule);
     if (!self.rule)

@@ -33,5 +33,5 @@ bool rule_judge_finish(rule_judge *self) {
 
 void rule_judge_free(rule_judge *self) {
     buffer_free(&self->state);
-    *self = (rule_judge){0};
+    *self = (rule_judge){};
 }

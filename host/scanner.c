@@ -40,11 +40,11 @@ kws_status scanner_new_with_plan(const kws_dictionary *dictionary, const kws_sca
                                  device_plan *plan, kws_scanner **scanner, kws_error *error) {
     static const kws_scanner_options defaults;
     REQUIRE(scanner, error, "the place for the scanner is NULL");
-    *scanner = NULL;
+    *scanner = nullptr;
     REQUIRE(dictionary, error, "the dictionary is NULL");
     options = options ? options : &defaults;
     TRY(check_options(options, error));
-    kws_scanner *self = aligned_alloc(_Alignof(kws_scanner), sizeof *self);
+    kws_scanner *self = aligned_alloc(alignof(kws_scanner), sizeof *self);
     if (!self)
         return OUT_OF_MEMORY(error);
     *self = (kws_scanner){.resident = {.dictionary = dictionary, .options = &self->crew.setup.options}};
@@ -58,7 +58,7 @@ kws_status scanner_new_with_plan(const kws_dictionary *dictionary, const kws_sca
 
 kws_status kws_scanner_new(const kws_dictionary *dictionary, const kws_scanner_options *options, kws_scanner **scanner,
                            kws_error *error) {
-    return scanner_new_with_plan(dictionary, options, NULL, scanner, error);
+    return scanner_new_with_plan(dictionary, options, nullptr, scanner, error);
 }
 
 void kws_scanner_free(kws_scanner *scanner) {
@@ -196,7 +196,7 @@ kws_status scanner_find(kws_scanner *scanner, const kws_rows *rows, int64_t firs
 
 kws_status kws_find(kws_scanner *scanner, const kws_rows *rows, kws_events *events, kws_error *error) {
     REQUIRE(events, error, "the place for the events is NULL");
-    *events = (kws_events){0};
+    *events = (kws_events){};
     scan_job job;
     TRY(begin_job(scanner, rows, JOB_EVENTS, &job, error));
     if (results_on_device(scanner, rows))
@@ -207,8 +207,7 @@ kws_status kws_find(kws_scanner *scanner, const kws_rows *rows, kws_events *even
     return KWS_OK;
 }
 
-static kws_status fill_room(void *context, const kws_events *events, kws_error *error) {
-    (void)error;
+static kws_status fill_room(void *context, const kws_events *events, kws_error *) {
     const scan_job *job = context;
     kws_events fitting = slice_events(events, 0, MIN(events->count, job->room.count - *job->total));
     if (fitting.count > 0)
@@ -261,7 +260,7 @@ kws_status kws_find_bounded(kws_scanner *scanner, const kws_rows *rows, const kw
                 "a column for the events is NULL");
     }
     job.bounded = *bounded;
-    return run_job(scanner, &job, NULL, error);
+    return run_job(scanner, &job, nullptr, error);
 }
 
 kws_status kws_contains(kws_scanner *scanner, const kws_rows *rows, const kws_rule *rule, uint8_t *bits,
@@ -273,7 +272,7 @@ kws_status kws_contains(kws_scanner *scanner, const kws_rows *rows, const kws_ru
             "the rule was parsed for another dictionary");
     job.rule = rule;
     job.bits = bits;
-    return run_job(scanner, &job, NULL, error);
+    return run_job(scanner, &job, nullptr, error);
 }
 
 static kws_status count(kws_scanner *scanner, const kws_rows *rows, job_kind kind, int64_t *counts, kws_error *error) {
@@ -283,7 +282,7 @@ static kws_status count(kws_scanner *scanner, const kws_rows *rows, job_kind kin
         return KWS_OK;
     REQUIRE(counts, error, "the place for the counts is NULL");
     job.counts = counts;
-    return run_job(scanner, &job, NULL, error);
+    return run_job(scanner, &job, nullptr, error);
 }
 
 kws_status kws_count_by_row(kws_scanner *scanner, const kws_rows *rows, int64_t *counts, kws_error *error) {

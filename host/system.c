@@ -104,7 +104,7 @@ typedef struct part_runner {
 static void *run_part(void *runner) {
     const part_runner *self = runner;
     self->work(self->context, self->part);
-    return NULL;
+    return nullptr;
 }
 
 void run_parts(void (*work)(void *context, int part), void *context, int count) {
@@ -112,11 +112,11 @@ void run_parts(void (*work)(void *context, int part), void *context, int count) 
     int started = 0;
     for (; started < count - 1; started++) {
         runners[started] = (part_runner){.work = work, .context = context, .part = started};
-        if (pthread_create(&runners[started].thread, NULL, run_part, &runners[started]))
+        if (pthread_create(&runners[started].thread, nullptr, run_part, &runners[started]))
             break;
     }
     for (int part = started; part < count; part++)
         work(context, part);
     while (started--)
-        pthread_join(runners[started].thread, NULL);
+        pthread_join(runners[started].thread, nullptr);
 }

@@ -48,9 +48,9 @@ kws_status gather_views(gathered_views *self, kws_rows *rows, int64_t size, kws_
     rows->bytes = self->bytes.data;
     rows->size = size;
     rows->offsets = self->offsets.data;
-    rows->ends = NULL;
+    rows->ends = nullptr;
     rows->offset_bits = 32;
-    rows->views = (kws_views){0};
+    rows->views = (kws_views){};
     return KWS_OK;
 }
 

@@ -14,7 +14,7 @@ def literal(text: str) -> str:
 
 
 def array(kind: str, items: Sequence[str]) -> str:
-    return f"(const {kind}[]){{{', '.join(items)}}}, {len(items)}" if items else "NULL, 0"
+    return f"(const {kind}[]){{{', '.join(items)}}}, {len(items)}" if items else "nullptr, 0"
 
 
 def constant(option: str) -> str:

@@ -65,9 +65,8 @@ if have_cuda
   unit_deps += declare_dependency(compile_args: ['-DKWS_HAVE_CUDA', '-isystem', cuda_root / 'include'])
 endif
 
-version_1_file = '-DVERSION_1_FILE="@0@"'.format(meson.current_source_dir() / 'version_1.kws')
 watch = '-Wl,--wrap=' + ',--wrap='.join(watched)
-unit = executable('unit', unit_sources, c_args: version_1_file, dependencies: unit_deps, link_args: watch)
+unit = executable('unit', unit_sources, dependencies: unit_deps, link_args: watch)
 # Without abort_on_error, Criterion lets a test that leaks pass. --verbose shows the skips.
 test('unit', unit, args: ['--verbose'], env: {'ASAN_OPTIONS': 'abort_on_error=1'}, timeout: 900)
 subdir('simulated_gpu')

@@ -11,9 +11,9 @@ enum {
     FUEL = 200000     // nodes that are grown through; past that, the first factors found will do
 };
 
-#define RARE_ENOUGH 2e-7F  // a factor this rare grows only if that costs nothing
-#define FAR_LEAD_COST 2.0F // times its chance, if a search must go back any distance from it
-#define FACTOR_COST 1e-8F  // added to its chance, so that fewer are preferred
+constexpr float RARE_ENOUGH = 2e-7F;  // a factor this rare grows only if that costs nothing
+constexpr float FAR_LEAD_COST = 2.0F; // times its chance, if a search must go back any distance from it
+constexpr float FACTOR_COST = 1e-8F;  // added to its chance, so that fewer are preferred
 
 typedef struct growing {
     uint32_t count;
@@ -90,7 +90,7 @@ static void grow_by_set(const finder *self, growing *set, uint32_t id) {
     for (factor *each = set->list; each < set->list + set->count; each++) {
         if (each->closed)
             continue;
-        const char_shape *before = each->length ? &self->shapes[each->items[each->length - 1]] : NULL;
+        const char_shape *before = each->length ? &self->shapes[each->items[each->length - 1]] : nullptr;
         append_item(each, id, chance_after(&self->shapes[id], before));
         each->closed = each->length == LONGEST_FACTOR || each->chance < RARE_ENOUGH;
     }
@@ -259,5 +259,5 @@ kws_status find_factors(const syntax_tree *tree, const char_shape *shapes, facto
                         float *chance, kws_error *error) {
     finder self = {.tree = tree, .shapes = shapes, .kind = kind, .factors = factors, .fuel = FUEL, .error = error};
     *chance = 0;
-    return find(&self, node_at(tree, tree->root), 0, NULL, chance);
+    return find(&self, node_at(tree, tree->root), 0, nullptr, chance);
 }

@@ -12,7 +12,7 @@ typedef struct found_match {
 } found_match;
 
 typedef struct found_lists {
-    uint32_t *heads;      // or NULL, if the scan has no use for them
+    uint32_t *heads;      // or null, if the scan has no use for them
     found_match *matches; // the first is not used
 } found_lists;
 

@@ -11,9 +11,9 @@ enum {
     MOST_WORDS = 1 << 30 // in all the tables
 };
 
-#define RARE_LITERAL 1e-5F   // chances at which literal factors are good,
-#define USABLE_LITERAL 5e-4F // or good enough if sets would not be much rarer
-#define COMMON_FACTOR 1e-4F  // an anchored expression with factors this common is tried in each row instead
+constexpr float RARE_LITERAL = 1e-5F;   // chances at which literal factors are good,
+constexpr float USABLE_LITERAL = 5e-4F; // or good enough if sets would not be much rarer
+constexpr float COMMON_FACTOR = 1e-4F;  // an anchored expression with factors this common is tried in each row instead
 
 typedef struct literal_lead {
     uint32_t owner, lead;
@@ -109,9 +109,9 @@ static kws_status refuse_size(string_list texts, uint32_t id, kws_error *error) 
 
 static kws_status add_expression(workshop *self, phrase_list list, uint32_t id, uint32_t keyword, bool selects) {
     regex_set *set = self->set;
-    const case_pairs *cases = list.options[id] & KWS_IGNORE_CASE ? &self->cases : NULL;
+    const case_pairs *cases = list.options[id] & KWS_IGNORE_CASE ? &self->cases : nullptr;
     syntax_free(&self->tree);
-    self->tree = (syntax_tree){0};
+    self->tree = (syntax_tree){};
     TRY(syntax_parse(&self->tree, string_at(list.texts, id), string_length(list.texts, id), cases, self->error));
     expression made = {.keyword = keyword, .boundary = list.options[id] & BOUNDARY_OPTIONS};
     uint32_t empty_looks = 0;
@@ -181,7 +181,7 @@ static kws_status build_finders(workshop *self, automaton *literals) {
 
 kws_status regex_set_init(regex_set *self, phrase_list keywords, phrase_list allowed, automaton *literals,
                           kws_error *error) {
-    *self = (regex_set){0};
+    *self = (regex_set){};
     workshop work = {.set = self, .error = error};
     kws_status status = add_expressions(&work, keywords, allowed);
     if (status == KWS_OK)

@@ -12,7 +12,7 @@ typedef struct regex_set {
     // If the literals are few, screens that find them too. On a GPU that is cheaper than a pass of their own.
     buffer joint_screens;
     regex_skipper skipper, glancer; // the second tests only one byte
-    const automaton *literals;      // of the literal factors, or NULL if there are none
+    const automaton *literals;      // of the literal factors, or null if there are none
 } regex_set;
 
 BEGIN_C

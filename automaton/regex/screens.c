@@ -19,7 +19,7 @@ typedef struct cut {
 
 static const cut cuts[] = {{LONGEST_FACTOR, 1e-7F}, {20, 3e-6F}, {12, 3e-5F}, {8, 1e-4F}, {4, 1e-3F}, {1, 0}};
 
-#define HARDLY_A_TEST 0.95F // the chance of a set that is not worth having at a factor's end
+constexpr float HARDLY_A_TEST = 0.95F; // the chance of a set that is not worth having at a factor's end
 
 typedef struct workshop {
     factor_list list;
@@ -41,7 +41,7 @@ static factor cut_factor(const factor *whole, const char_shape *shapes, cut limi
         uint32_t length = 0;
         float chance = 1;
         for (; length < MIN(whole->length - first, limits.length) && chance > limits.chance; length++)
-            chance *= chance_after(&shapes[items[length]], length ? &shapes[items[length - 1]] : NULL);
+            chance *= chance_after(&shapes[items[length]], length ? &shapes[items[length - 1]] : nullptr);
         if (MAX(chance, best.chance) <= limits.chance ? length < best.length : chance < best.chance) {
             best = (factor){.length = length, .chance = chance};
             memcpy(best.items, items, length * sizeof *items);
@@ -236,7 +236,7 @@ static kws_status trim_to_fit(factor_list list, bool at_start, float *chance, kw
         }
     }
     for (int round = 0; round < LONGEST_FACTOR; round++) {
-        kws_status status = try_screen(list, cuts[0], MIN(states, MOST_SCREEN_STATES), NULL, NULL, error);
+        kws_status status = try_screen(list, cuts[0], MIN(states, MOST_SCREEN_STATES), nullptr, nullptr, error);
         if (status != KWS_ERROR_LIMIT)
             return status;
         *chance = trim_factors(list, at_start);
@@ -259,7 +259,7 @@ static kws_status tame_factors(factor_list list, buffer *other, kws_error *error
 }
 
 kws_status build_screens(factor_list list, buffer *screens, buffer *words, kws_error *error) {
-    buffer scratch = {0};
+    buffer scratch = {};
     kws_status status = KWS_OK;
     for (size_t first = 0, end = 0; first < list.count && status == KWS_OK; first = end) {
         while (end < list.count && list.factors[end].expression == list.factors[first].expression)

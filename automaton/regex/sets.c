@@ -58,7 +58,7 @@ static const named_class *find_class(const char *name, size_t length) {
     for (size_t i = 0; i < COUNT_OF(named_classes); i++)
         if (strlen(named_classes[i].name) == length && memcmp(named_classes[i].name, name, length) == 0)
             return &named_classes[i];
-    return NULL;
+    return nullptr;
 }
 
 bool is_class_name(const char *name, size_t length) {

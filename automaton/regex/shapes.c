@@ -80,7 +80,7 @@ static uint32_t count_beyond_ascii(const set_store *sets, const char_set *set) {
 
 char_shape shape_of(const set_store *sets, uint32_t id) {
     const char_set *set = set_at(sets, id);
-    char_shape shape = {0};
+    char_shape shape = {};
     for (uint32_t code = 0; code < 0x80; code++)
         if (set_holds(sets, set, code, KIND_NONE))
             add_member(&shape, code);

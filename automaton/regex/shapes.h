@@ -27,7 +27,7 @@ char_shape shape_of(const set_store *sets, uint32_t id);
 float code_chance(uint32_t code);
 float code_chance_after(uint32_t code, uint32_t before);
 float bytes_chance(const byte_set *bytes);
-// The chance that a set follows the one before it, which is NULL at a factor's start.
+// The chance that a set follows the one before it, which is null at a factor's start.
 float chance_after(const char_shape *shape, const char_shape *before);
 
 // A character's bytes in text, lowest first, and their number.

@@ -12,7 +12,7 @@ typedef struct window {
 } window;
 
 static float place_chance(const window *self, size_t place) {
-    byte_set bytes = {0};
+    byte_set bytes = {};
     uint32_t highs = self->high[place] & 0xff ? self->high[place] & 0xff : self->high[place]; // see shape_of
     for (uint32_t high = 0; high < 16; high++)
         bytes.bits[high / 4] |= highs >> high & 1 ? (uint64_t)self->low[place] << high % 4 * 16 : 0;
@@ -109,7 +109,7 @@ kws_status build_skipper(factor_list list, uint32_t width, regex_skipper *made, 
     *made = (regex_skipper){.width = width, .chance = list.count > MOST_FACTORS};
     if (list.count > MOST_FACTORS)
         return KWS_OK;
-    bucket buckets[SKIP_BUCKETS] = {0};
+    bucket buckets[SKIP_BUCKETS] = {};
     uint32_t places[MOST_FACTORS];
     for (size_t i = 0; i < list.count; i++) {
         window rarest = rarest_window(&list.factors[i].own, list.shapes, width);

@@ -64,7 +64,7 @@ static uint32_t *find_slot(const builder *self, const uint32_t *steps, uint32_t 
     uint32_t *slots = self->slots.data;
     for (size_t mask = ITEMS_IN(&self->slots, uint32_t) - 1, place = hash >> 32;; place++) {
         uint32_t *slot = slots + (place & mask), length = 0;
-        const uint32_t *members = *slot ? state_members(self->made, *slot - 1, &length) : NULL;
+        const uint32_t *members = *slot ? state_members(self->made, *slot - 1, &length) : nullptr;
         if (!members || (length == count && memcmp(members, steps, count * sizeof *steps) == 0))
             return slot;
     }

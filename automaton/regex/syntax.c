@@ -274,7 +274,7 @@ static bool takes_repeat(parser *self, syntax_node *node) {
 
 static kws_status parse_atom(parser *self) {
     const uint8_t *start = self->at;
-    if (takes_repeat(self, &(syntax_node){0}))
+    if (takes_repeat(self, &(syntax_node){}))
         return refuse(self, start, "there is nothing to repeat");
     uint32_t code = take_char(self);
     switch (code) {
@@ -341,8 +341,8 @@ void syntax_free(syntax_tree *self) {
 }
 
 kws_status syntax_check(const char *text, size_t length, kws_error *error) {
-    syntax_tree tree = {0};
-    kws_status status = syntax_parse(&tree, (const uint8_t *)text, length, NULL, error);
+    syntax_tree tree = {};
+    kws_status status = syntax_parse(&tree, (const uint8_t *)text, length, nullptr, error);
     syntax_free(&tree);
     return status;
 }

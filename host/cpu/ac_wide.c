@@ -15,7 +15,7 @@ typedef uint32_t lanes __attribute__((vector_size(4 * WIDTH)));
 
 // By place in the tile. The places past its end are those of the warm-up.
 typedef struct round_states {
-    _Alignas(64) uint32_t at[TILE + WARM_UP + 1][LANES];
+    alignas(64) uint32_t at[TILE + WARM_UP + 1][LANES];
     uint16_t hits[VECTORS][TILE + WARM_UP]; // a bit for each lane
 } round_states;
 

@@ -35,7 +35,7 @@ static void find_absent(bystanders *self, const matcher *tables) {
         if (text[at] < 0xc0 || utf8_decode(text + at, text + forms->size, &code) == 1)
             continue;
         uint32_t place = folded_place(code);
-        self->absent[place / 8] &= (uint8_t) ~(1U << place % 8);
+        self->absent[place / 8] &= (uint8_t)~(1U << place % 8);
     }
 }
 

@@ -6,8 +6,9 @@ enum {
     WINDOW = 49152 // timed bytes for each review
 };
 
-#define TRIAL_SHARE 0.005F // of the time, that each method earns towards a trial when it is not expected to win
-#define FLOOD_COST 20.0F
+constexpr float TRIAL_SHARE =
+    0.005F; // of the time, that each method earns towards a trial when it is not expected to win
+constexpr float FLOOD_COST = 20.0F;
 
 // What each hit adds, whichever filter found it.
 static float hit_cost(method way) {
@@ -23,7 +24,7 @@ uint32_t method_tables(method way) {
 static void switch_to(chooser *self, method way) {
     self->current = way;
     self->earlier_cost = INFINITY;
-    self->window = (scan_sample){0};
+    self->window = (scan_sample){};
     self->passed = 0;
     for (method other = 0; other < METHOD_COUNT; other++)
         if (other == way || !self->contenders[other].build_cost)

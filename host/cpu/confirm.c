@@ -19,7 +19,7 @@ enum {
     CANDIDATE_SHIFT = 4,
     STEP_MASK = 15
 };
-_Static_assert(WIDEST_BATCH + KWS_MAX_KEYWORD_BYTES + 8 < 1 << (NODE_SHIFT - POSITION_SHIFT), "a position must fit");
+static_assert(WIDEST_BATCH + KWS_MAX_KEYWORD_BYTES + 8 < 1 << (NODE_SHIFT - POSITION_SHIFT), "a position must fit");
 
 // Each candidate has two results, as entry + 1 or 0: its longest entry so far, and a longer one to compare.
 enum {
@@ -103,7 +103,7 @@ TARGET_AVX512 static void follow_edges_avx512(batch *self) {
     size_t kept = 0;
     for (size_t i = 0, count = self->count; i < count; i += 8) {
         lanes search = (lanes)_mm512_loadu_si512(self->searches + i), edge = (lanes)_mm512_loadu_si512(self->edges + i);
-        lanes place = (lanes)_mm512_cvtepu32_epi64(_mm256_loadu_si256((const void *)(self->places + i))), value = {0};
+        lanes place = (lanes)_mm512_cvtepu32_epi64(_mm256_loadu_si256((const void *)(self->places + i))), value = {};
         for (__mmask8 seeking = (__mmask8)_bzhi_u32(0xff, (uint32_t)MIN(count - i, 8));;) {
             lanes bytes = (lanes)_mm512_mask_i64gather_epi64(zero, seeking, (__m512i)(2 * place), &slots->bytes, 8);
             lanes rest = (lanes)_mm512_mask_i64gather_epi64(zero, seeking, (__m512i)(2 * place), &slots->parent, 8);
@@ -163,8 +163,8 @@ SPECIALIZED void compare_entries(batch *self, const hit *candidates, uint32_t co
 }
 
 // Sets each candidate's first result, or stops once the work is past `most_work`.
-SPECIALIZED void search_batch(batch *self, cpu_level level, const hit *candidates, uint32_t count, uint64_t most_work) {
-    (void)level;
+SPECIALIZED void search_batch(batch *self, [[maybe_unused]] cpu_level level, const hit *candidates, uint32_t count,
+                              uint64_t most_work) {
     if (count <= FEW) {
         for (uint32_t i = 0; i < count; i++)
             self->results[i] =

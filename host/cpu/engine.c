@@ -136,7 +136,7 @@ kws_status poll_for_stop(const kws_scanner_options *options, int64_t *scanned, i
 kws_status engine_scan(cpu_engine *self, text_slice slice, hit_list *found, kws_error *error) {
     const kws_scanner_options *options = &self->options;
     int64_t bytes = slice.to - slice.from;
-    *found = (hit_list){0};
+    *found = (hit_list){};
     TRY(poll_for_stop(options, &self->scanned, bytes, error));
     bool walks = options->engine == KWS_ENGINE_AC || options->engine == KWS_ENGINE_PFAC;
     if (!self->source->distinct_count) {

@@ -20,7 +20,7 @@ enum {
     MATCHES_AT_ONCE = 1 << 17 // after which the scan pauses, for the sink to take them
 };
 
-#define HOPELESS_SKIPPER 0.5F
+constexpr float HOPELESS_SKIPPER = 0.5F;
 
 struct cpu_expressions {
     const regex_set *set;
@@ -250,7 +250,7 @@ static kws_status try_each_row(cpu_expressions *self, uint8_t *empty_bits) {
 static void open_job(cpu_expressions *self, const kws_rows *rows, uint8_t *bits, kws_error *error) {
     self->rows = rows;
     self->bits = bits;
-    self->line = (row_cursor){0};
+    self->line = (row_cursor){};
     self->error = error;
     self->credit = rows->offsets ? row_end(rows, rows->count - 1) - row_start(rows, 0) : rows->size;
     memset(self->settled, 0, self->set->tables.count * sizeof *self->settled);
@@ -290,7 +290,7 @@ static void show_matches(const cpu_expressions *self, match_scope *scope) {
 kws_status scan_expressions(cpu_expressions *self, const sink *results, match_scope *scope, kws_error *error) {
     const scan_job *job = results->job;
     const regex_tables *tables = &self->set->tables;
-    open_job(self, &job->rows, any_match_selects(self->keywords, job) ? job->bits : NULL, error);
+    open_job(self, &job->rows, any_match_selects(self->keywords, job) ? job->bits : nullptr, error);
     self->results = results;
     self->done = (text_slice){.text = job->rows.bytes, .size = row_end(&job->rows, job->rows.count - 1)};
     self->row = (row_cursor){.rows = &job->rows};
@@ -298,7 +298,7 @@ kws_status scan_expressions(cpu_expressions *self, const sink *results, match_sc
         TRY(match_store_open(&self->store, row_start(&job->rows, 0), self->done.size, error));
     bool empty_selects = empty_match_selects(tables, job);
     if (empty_selects || tables->words[tables->row_list] != LIST_END)
-        TRY(try_each_row(self, empty_selects ? job->bits : NULL));
+        TRY(try_each_row(self, empty_selects ? job->bits : nullptr));
     TRY(scan_on(self, 0));
     if (!self->bits && match_store_count(&self->store))
         show_matches(self, scope);
@@ -330,7 +330,7 @@ kws_status skim_expressions(cpu_expressions *self, const void *text, int64_t siz
     open_job(self, &lines, self->line_bits.data, error);
     for (text_slice slice = {.text = text, .size = size}; (slice.from = slice.to) < size;) {
         slice.to = MIN(slice.from + SCREEN_SLICE, size);
-        TRY(scan_slice(self, (row_cursor){0}, slice));
+        TRY(scan_slice(self, (row_cursor){}, slice));
     }
     return KWS_OK;
 }

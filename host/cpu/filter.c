@@ -68,7 +68,7 @@ SPECIALIZED hit *filter_chunk(const filter *source, cpu_level level, const uint8
     size_t size = (size_t)round_up(count, MARK_BLOCK);
     uint64_t passed[CHUNK / 64];
     uint32_t places[CHUNK + 4], *end = places;
-    _Alignas(64) uint8_t room[CHUNK + MARK_REACH];
+    alignas(64) uint8_t room[CHUNK + MARK_REACH];
     uint8_t *marks = plan->grams.sampled ? room : room + MARK_DELAY;
     bool is_sparse =
         plan->grams.stride && *sparse_tries > 0 && mark_sparsely(source, level, text, count, places, marks);

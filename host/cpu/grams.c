@@ -91,7 +91,7 @@ TARGET_AVX2 SPECIALIZED void mark_vectors(const filter *source, size_t stride, c
     const gram_shape *shape = &source->plan.grams;
     __m256i carry = _mm256_setzero_si256();
     for (size_t base = 0; base < size; base += BATCH) {
-        _Alignas(32) uint32_t places[BATCH];
+        alignas(32) uint32_t places[BATCH];
         size_t count = MIN(size - base, BATCH);
         if (shape->mask >> 32)
             hash_avx2(shape, stride, true, text + base, count, places);

@@ -143,7 +143,7 @@ static uint32_t fold_head(const probe *self, int64_t start, int64_t end, uint8_t
 // Text that is not ASCII is looked up by its skeleton, and only at the row's start.
 static kws_status probe_folded(probe *self, int64_t first, kws_error *error) {
     const kws_rows *rows = &self->job->rows;
-    uint8_t folded[GROUP * FOLDED_STRIDE] = {0};
+    uint8_t folded[GROUP * FOLDED_STRIDE] = {};
     uint32_t lengths[GROUP];
     hit hits[GROUP + 1];
     size_t count = 0;

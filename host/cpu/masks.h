@@ -85,36 +85,33 @@ static inline uint64_t equal_bytes_portable(const uint8_t *bytes, uint8_t value)
 }
 
 // Which of 64 bytes equal `value`, lowest bit first.
-SPECIALIZED uint64_t equal_bytes(cpu_level level, const uint8_t *bytes, uint8_t value) {
+SPECIALIZED uint64_t equal_bytes([[maybe_unused]] cpu_level level, const uint8_t *bytes, uint8_t value) {
 #ifdef __x86_64__
     if (level == CPU_AVX512)
         return equal_bytes_avx512(bytes, value);
     if (level == CPU_AVX2)
         return equal_bytes_avx2(bytes, value);
 #endif
-    (void)level;
     return equal_bytes_portable(bytes, value);
 }
 
 // Which of 64 bytes are from `low` to `high`, lowest bit first.
-SPECIALIZED uint64_t bytes_between(cpu_level level, const uint8_t *bytes, uint8_t low, uint8_t high) {
+SPECIALIZED uint64_t bytes_between([[maybe_unused]] cpu_level level, const uint8_t *bytes, uint8_t low, uint8_t high) {
 #ifdef __x86_64__
     if (level != CPU_PORTABLE)
         return bytes_between_avx2(bytes, low, high);
 #endif
-    (void)level;
     uint8_t bits[64];
     for (size_t i = 0; i < 64; i++)
         bits[i] = (uint8_t)(bytes[i] - low) <= (uint8_t)(high - low);
     return gather_bits(bits);
 }
 
-SPECIALIZED uint64_t bytes_in_set(cpu_level level, const uint8_t *bytes, const shuffle_set *set) {
+SPECIALIZED uint64_t bytes_in_set([[maybe_unused]] cpu_level level, const uint8_t *bytes, const shuffle_set *set) {
 #ifdef __x86_64__
     if (level != CPU_PORTABLE)
         return bytes_in_set_avx2(bytes, set);
 #endif
-    (void)level;
     uint8_t bits[64];
     for (size_t i = 0; i < 64; i++)
         bits[i] = shuffle_set_has(set, bytes[i]);
@@ -136,12 +133,11 @@ static inline const uint8_t *whole_block(const uint8_t *text, int64_t size, int6
 }
 
 // The top bit of each of 64 values, lowest bit first.
-SPECIALIZED uint64_t top_bits(cpu_level level, const uint32_t *values) {
+SPECIALIZED uint64_t top_bits([[maybe_unused]] cpu_level level, const uint32_t *values) {
 #ifdef __x86_64__
     if (level != CPU_PORTABLE)
         return top_bits_avx2(values);
 #endif
-    (void)level;
     uint8_t bits[64];
     for (size_t i = 0; i < 64; i++)
         bits[i] = (uint8_t)(values[i] >> 31);
@@ -149,12 +145,11 @@ SPECIALIZED uint64_t top_bits(cpu_level level, const uint32_t *values) {
 }
 
 // Which of 64 words are not zero, lowest bit first.
-SPECIALIZED uint64_t nonzero_words(cpu_level level, const uint64_t *words) {
+SPECIALIZED uint64_t nonzero_words([[maybe_unused]] cpu_level level, const uint64_t *words) {
 #ifdef __x86_64__
     if (level != CPU_PORTABLE)
         return ~zero_words_avx2(words);
 #endif
-    (void)level;
     uint64_t mask = 0;
     for (size_t i = 0; i < 64; i++)
         mask |= (uint64_t)(words[i] != 0) << i;

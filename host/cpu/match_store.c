@@ -6,7 +6,7 @@
 
 static kws_status start_matches(buffer *matches, kws_error *error) {
     matches->size = 0;
-    return buffer_append(matches, &(found_match){0}, sizeof(found_match), error);
+    return buffer_append(matches, &(found_match){}, sizeof(found_match), error);
 }
 
 kws_status match_store_open(match_store *self, int64_t first, int64_t end, kws_error *error) {

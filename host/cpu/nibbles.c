@@ -4,7 +4,7 @@
 
 static void test_portable(const nibble_filter *nibbles, const uint8_t *text, size_t size, uint64_t *passed) {
     for (size_t at = 0; at < size; at += 64) {
-        uint8_t found[64] = {0};
+        uint8_t found[64] = {};
         for (uint32_t t = 0; t < nibbles->count; t++) {
             const nibble_test *test = &nibbles->tests[t];
             for (size_t i = 0; i < 64; i++)

@@ -32,15 +32,14 @@ TARGET_AVX512 static inline void pack_bytes_avx512(const uint8_t *bytes, uint64_
 #endif
 
 // Copies the chosen bytes to room for 64. `level` must be a constant, in a function of that level.
-SPECIALIZED void pack_bytes(cpu_level level, const packing_table *shuffles, const uint8_t *bytes, uint64_t chosen,
-                            uint8_t *to) {
+SPECIALIZED void pack_bytes([[maybe_unused]] cpu_level level, [[maybe_unused]] const packing_table *shuffles,
+                            const uint8_t *bytes, uint64_t chosen, uint8_t *to) {
 #ifdef __x86_64__
     if (level != CPU_PORTABLE) {
         level == CPU_AVX2 ? pack_bytes_avx2(shuffles, bytes, chosen, to) : pack_bytes_avx512(bytes, chosen, to);
         return;
     }
 #endif
-    (void)level, (void)shuffles;
     for (; chosen; chosen &= chosen - 1)
         *to++ = bytes[__builtin_ctzll(chosen)];
 }

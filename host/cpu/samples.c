@@ -27,7 +27,7 @@ TARGET_AVX2 SPECIALIZED void hash_avx2(const gram_shape *shape, size_t stride, s
                               (uint32_t)(shape->later_mask >> 32)};
     const uint32_t shift = 32 - shape->bits;
     for (size_t i = 0; i < count; i += 8) {
-        lanes32 hash = {0};
+        lanes32 hash = {};
 #pragma GCC unroll 4
         for (size_t part = 0; part < parts; part++)
             hash += ((lanes32)load_lanes(stride, text + i * stride + 4 * part) & masks[part]) * factors[part];
@@ -54,7 +54,7 @@ TARGET_AVX2 SPECIALIZED void mark_at_stride(const filter *source, size_t stride,
     };
     const gram_shape *shape = &source->plan.grams;
     for (size_t base = 0; base < size; base += BATCH * stride) {
-        _Alignas(32) uint32_t places[BATCH], bits[BATCH];
+        alignas(32) uint32_t places[BATCH], bits[BATCH];
         size_t count = MIN((size - base) / stride, BATCH);
         if (shape->later_mask)
             hash_avx2(shape, stride, 4, text + base + stride - 1, count, places, bits);

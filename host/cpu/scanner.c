@@ -16,7 +16,7 @@ struct cpu_scanner {
     bool count_work, is_auto;
     kws_stats stats;
     cpu_engine *engine;
-    cpu_expressions *expressions; // or NULL
+    cpu_expressions *expressions; // or null
     sink sink;
     select_scratch select;
     head_prober heads;
@@ -91,17 +91,17 @@ static kws_status run(cpu_scanner *self, const scan_job *job, event_outlet outle
 static kws_status run_by_heads(cpu_scanner *self, const scan_job *job, kws_error *error) {
     scan_job rest;
     TRY(probe_heads(&self->heads, &self->dictionary->matcher, self->engine, job, &rest, error));
-    TRY(run(self, &rest, (event_outlet){0}, error));
+    TRY(run(self, &rest, (event_outlet){}, error));
     merge_rest(job, &rest);
     return KWS_OK;
 }
 
 kws_status cpu_scan(cpu_scanner *self, const scan_job *job, kws_error *error) {
     if (!self->is_auto || !heads_apply(&self->dictionary->matcher, job))
-        return run(self, job, (event_outlet){0}, error);
+        return run(self, job, (event_outlet){}, error);
     bool by_heads = heads_are_due(&self->heads, job);
     double start = clock_seconds();
-    TRY(by_heads ? run_by_heads(self, job, error) : run(self, job, (event_outlet){0}, error));
+    TRY(by_heads ? run_by_heads(self, job, error) : run(self, job, (event_outlet){}, error));
     heads_record(&self->heads, job, by_heads, clock_seconds() - start);
     return KWS_OK;
 }

@@ -107,14 +107,13 @@ TARGET_AVX2 static hit *skip_avx2(const regex_skipper *skipper, text_slice slice
 }
 #endif
 
-size_t skip_through(const regex_skipper *skipper, cpu_level level, text_slice slice, hit *hits) {
+size_t skip_through(const regex_skipper *skipper, [[maybe_unused]] cpu_level level, text_slice slice, hit *hits) {
     hit *next = hits;
     int64_t at = slice.from;
 #ifdef __x86_64__
     if (level != CPU_PORTABLE)
         next = skip_avx2(skipper, slice, &at, next);
 #endif
-    (void)level;
     for (; at < slice.to; at++) {
         uint32_t buckets = 0xff;
         for (int64_t place = 0; place < MIN(skipper->width, slice.size - at) && buckets; place++) {

@@ -14,12 +14,12 @@ typedef struct select_scratch {
     bystanders bystanders;
     skeleton_scratch skeleton;
     buffer marks, saved, merged, words, events;
-    uint8_t *verdicts; // see sure_chains.h; NULL where they do not apply
+    uint8_t *verdicts; // see sure_chains.h; null where they do not apply
     duel by_words;
     window_screen screen;
 } select_scratch;
 
-// Scans the rows of an open sink's job, of which there is at least one. `expressions` may be NULL.
+// Scans the rows of an open sink's job, of which there is at least one. `expressions` may be null.
 kws_status select_events(select_scratch *scratch, const matcher *tables, cpu_engine *engine,
                          cpu_expressions *expressions, sink *results, kws_error *error);
 void select_scratch_free(select_scratch *scratch);

@@ -129,5 +129,5 @@ kws_status sink_close(sink *self, kws_error *error) {
 void sink_free(sink *self) {
     rule_judge_free(&self->judge);
     tally_free(&self->tally);
-    *self = (sink){0};
+    *self = (sink){};
 }

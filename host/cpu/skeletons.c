@@ -27,7 +27,7 @@ typedef struct rewriter {
 SPECIALIZED void decode_block(const uint8_t *restrict block, uint16_t *restrict codes) {
     for (size_t i = 0; i < BLOCK; i++) {
         uint16_t lead = block[i], two = (uint16_t)((lead & 0x1f) << 6 | (block[i + 1] & 0x3f));
-        uint16_t three = (uint16_t)(two << 6 | (block[i + 2] & 0x3f)), is_two = (uint16_t) - (lead < 0xe0);
+        uint16_t three = (uint16_t)(two << 6 | (block[i + 2] & 0x3f)), is_two = (uint16_t)-(lead < 0xe0);
         codes[i] = (two & is_two) | (three & ~is_two);
     }
 }

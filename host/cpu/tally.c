@@ -42,5 +42,5 @@ bool tally_take(chain_tally *self, const automaton *chains, entry_count *taken) 
 void tally_free(chain_tally *self) {
     free(self->counts);
     buffer_free(&self->entries);
-    *self = (chain_tally){0};
+    *self = (chain_tally){};
 }

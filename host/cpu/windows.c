@@ -26,7 +26,7 @@ typedef struct trial {
 
 // Where spaces collapse, bytes keep their places only from the entry's start up to a space or a wildcard.
 static window window_of(const matcher *tables, const keyword_form *form) {
-    uint8_t bytes[WINDOW] = {0}, known[WINDOW] = {0};
+    uint8_t bytes[WINDOW] = {}, known[WINDOW] = {};
     bool collapses = form->options & KWS_COLLAPSE_SPACE;
     for (int64_t i = collapses ? BEFORE : 0; i < WINDOW && !(form->flags & FORM_CERTAIN); i++) {
         int64_t at = (int64_t)form->lead - BEFORE + i;

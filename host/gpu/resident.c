@@ -11,7 +11,7 @@ static kws_status enter(resident_scanner *self, gpu_caller *previous, kws_error 
     const kws_scanner_options *options = self->options;
     if (options->device == KWS_DEVICE_CPU)
         return FAIL(error, KWS_ERROR_ARGUMENT, "the rows are on a GPU, but the scanner's device is the CPU");
-    const gpu_matcher *tables = NULL;
+    const gpu_matcher *tables = nullptr;
     if (!self->scanner)
         TRY(gpu_tables_get(self->dictionary, options->device_index, options->engine, &tables, error));
     TRY(gpu_enter(options->device_index, previous, error));
@@ -29,7 +29,7 @@ static void count_rows(resident_scanner *self, const kws_rows *rows) {
 }
 
 kws_status resident_scan(resident_scanner *self, const scan_job *job, kws_error *error) {
-    gpu_caller previous = {0};
+    gpu_caller previous = {};
     TRY(enter(self, &previous, error));
     kws_status status = gpu_scan(self->scanner, job, 0, error);
     gpu_leave(previous);
@@ -52,7 +52,7 @@ static kws_status find_with_room(resident_scanner *self, scan_job *job, int64_t 
 // Scans into the room there is, and again if that was too little.
 static kws_status find(resident_scanner *self, scan_job job, kws_events *events, kws_error *error) {
     int64_t total = 0;
-    kws_stats repeated = {0};
+    kws_stats repeated = {};
     TRY(find_with_room(self, &job, FEWEST_EVENTS, &total, &self->stats, error));
     if (total > job.room.count)
         TRY(find_with_room(self, &job, total, &total, &repeated, error));
@@ -63,7 +63,7 @@ static kws_status find(resident_scanner *self, scan_job job, kws_events *events,
 }
 
 kws_status resident_find(resident_scanner *self, const scan_job *job, kws_events *events, kws_error *error) {
-    gpu_caller previous = {0};
+    gpu_caller previous = {};
     TRY(enter(self, &previous, error));
     kws_status status = find(self, *job, events, error);
     gpu_leave(previous);
@@ -72,7 +72,7 @@ kws_status resident_find(resident_scanner *self, const scan_job *job, kws_events
 
 kws_status resident_split_lines(resident_scanner *self, const void *bytes, int64_t size, kws_rows *rows,
                                 kws_error *error) {
-    gpu_caller previous = {0};
+    gpu_caller previous = {};
     TRY(enter(self, &previous, error));
     kws_status status = gpu_split_lines(self->scanner, bytes, size, rows, error);
     gpu_leave(previous);
@@ -82,7 +82,7 @@ kws_status resident_split_lines(resident_scanner *self, const void *bytes, int64
 kws_status resident_wait(resident_scanner *self, kws_error *error) {
     if (!self->scanner)
         return KWS_OK;
-    gpu_caller previous = {0};
+    gpu_caller previous = {};
     TRY(enter(self, &previous, error));
     kws_status status = gpu_wait(self->scanner, &self->stats, error);
     gpu_leave(previous);
@@ -92,8 +92,8 @@ kws_status resident_wait(resident_scanner *self, kws_error *error) {
 void resident_scanner_free(resident_scanner *self) {
     if (!self->scanner)
         return;
-    gpu_caller previous = {0};
-    bool entered = enter(self, &previous, NULL) == KWS_OK;
+    gpu_caller previous = {};
+    bool entered = enter(self, &previous, nullptr) == KWS_OK;
     gpu_scanner_free(self->scanner);
     gpu_release(&self->events);
     if (entered)

@@ -11,11 +11,11 @@ kws_status stage_open(gpu_stage *self, kws_error *error) {
 
 void stage_close(gpu_stage *self) {
     if (self->stream) {
-        (void)gpu_stream_wait(self->stream, NULL);
+        (void)gpu_stream_wait(self->stream, nullptr);
         gpu_release(&self->pinned);
         gpu_stream_free(self->stream);
     }
-    *self = (gpu_stage){0};
+    *self = (gpu_stage){};
 }
 
 void *stage_take(gpu_stage *self, size_t size) {

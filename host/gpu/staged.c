@@ -47,9 +47,9 @@ static kws_status upload_rows(staged_scanner *self, const kws_rows *rows, kws_ro
     TRY(reserve(&self->rows, size + 2 * offsets_size + 2 * validity_size + 5 * ALIGNMENT, error));
     char *next = self->rows.data;
     void *bytes = carve(&next, size), *offsets = carve(&next, offsets_size);
-    void *ends = rows->ends ? carve(&next, offsets_size) : NULL;
-    void *validity = rows->validity ? carve(&next, validity_size) : NULL;
-    void *skip = rows->skip ? carve(&next, validity_size) : NULL;
+    void *ends = rows->ends ? carve(&next, offsets_size) : nullptr;
+    void *validity = rows->validity ? carve(&next, validity_size) : nullptr;
+    void *skip = rows->skip ? carve(&next, validity_size) : nullptr;
     *uploaded = (kws_rows){.bytes = bytes,
                            .size = size,
                            .count = count,
@@ -216,11 +216,11 @@ static kws_status scan(staged_scanner *self, const staged_setup *setup, const sc
 
 kws_status staged_scan(staged_scanner *self, const staged_setup *setup, const scan_job *job, const event_outlet *outlet,
                        kws_error *error) {
-    gpu_caller previous = {0};
+    gpu_caller previous = {};
     TRY(gpu_enter(setup->options->device_index, &previous, error));
     kws_status status = scan(self, setup, job, outlet, error);
     if (status != KWS_OK && self->stage.stream) // nothing may still be running when the batch is tried again
-        (void)gpu_stream_wait(self->stage.stream, NULL);
+        (void)gpu_stream_wait(self->stage.stream, nullptr);
     gpu_leave(previous);
     return status;
 }
@@ -228,8 +228,8 @@ kws_status staged_scan(staged_scanner *self, const staged_setup *setup, const sc
 void staged_scanner_free(staged_scanner *self, int device_index) {
     if (!self->stage.stream)
         return;
-    gpu_caller previous = {0};
-    bool entered = gpu_enter(device_index, &previous, NULL) == KWS_OK;
+    gpu_caller previous = {};
+    bool entered = gpu_enter(device_index, &previous, nullptr) == KWS_OK;
     gpu_scanner_free(self->scanner);
     stage_close(&self->stage);
     gpu_release(&self->rows);
@@ -237,5 +237,5 @@ void staged_scanner_free(staged_scanner *self, int device_index) {
     if (entered)
         gpu_leave(previous);
     buffer_free(&self->landing);
-    *self = (staged_scanner){0};
+    *self = (staged_scanner){};
 }

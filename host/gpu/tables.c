@@ -22,8 +22,8 @@ static bool is_inherited(const gpu_tables *list) {
 const gpu_matcher *gpu_tables_find(const kws_dictionary *dictionary, int device_index, kws_engine engine) {
     for (const gpu_tables *each = dictionary->gpu; each; each = each->next)
         if (each->device_index == device_index && each->engine == engine)
-            return is_inherited(each) ? NULL : each->uploaded;
-    return NULL;
+            return is_inherited(each) ? nullptr : each->uploaded;
+    return nullptr;
 }
 
 static kws_status add_tables(kws_dictionary *dictionary, int device_index, kws_engine engine, kws_error *error) {
@@ -32,7 +32,7 @@ static kws_status add_tables(kws_dictionary *dictionary, int device_index, kws_e
     gpu_tables *added = malloc(sizeof *added);
     if (!added)
         return OUT_OF_MEMORY(error);
-    *added = (gpu_tables){dictionary->gpu, device_index, engine, getpid(), NULL};
+    *added = (gpu_tables){dictionary->gpu, device_index, engine, getpid(), nullptr};
     kws_status status = gpu_matcher_new(&dictionary->matcher, &dictionary->regex, engine, &added->uploaded, error);
     if (status == KWS_OK)
         dictionary->gpu = added;
@@ -58,7 +58,7 @@ kws_status gpu_tables_get(const kws_dictionary *dictionary, int device_index, kw
         return KWS_OK;
     if (is_inherited(dictionary->gpu))
         return FAIL(error, KWS_ERROR_NO_DEVICE, "a forked process cannot use the GPU once its parent has");
-    gpu_caller previous = {0};
+    gpu_caller previous = {};
     TRY(gpu_enter(device_index, &previous, error));
     kws_status status = upload((kws_dictionary *)dictionary, device_index, engine, error);
     gpu_leave(previous);
@@ -69,12 +69,12 @@ kws_status gpu_tables_get(const kws_dictionary *dictionary, int device_index, kw
 void gpu_tables_free(kws_dictionary *dictionary) {
     for (gpu_tables *each = dictionary->gpu, *next; each; each = next) {
         next = each->next;
-        gpu_caller previous = {0};
-        bool entered = !is_inherited(each) && gpu_enter(each->device_index, &previous, NULL) == KWS_OK;
+        gpu_caller previous = {};
+        bool entered = !is_inherited(each) && gpu_enter(each->device_index, &previous, nullptr) == KWS_OK;
         gpu_matcher_free(each->uploaded);
         if (entered)
             gpu_leave(previous);
         free(each);
     }
-    dictionary->gpu = NULL;
+    dictionary->gpu = nullptr;
 }

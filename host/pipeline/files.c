@@ -61,7 +61,7 @@ static kws_status add_entry(file_list *self, const char *folder, const struct di
 
 static kws_status add_folder(file_list *self, const char *folder, int name_at, kws_error *error) {
     const char *path = *folder ? folder : ".";
-    struct dirent **entries = NULL;
+    struct dirent **entries = nullptr;
     int count = scandir(path, &entries, is_wanted, by_name);
     kws_status status = count < 0 ? add_file(self, path, 0, errno ? errno : EIO, error) : KWS_OK;
     for (int i = 0; i < count; i++) {

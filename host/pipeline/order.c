@@ -37,9 +37,9 @@ slot *order_take_slot(pipeline *self) {
     if (!taken)
         return calloc(1, sizeof *taken);
     self->spare_slots = taken->next;
-    taken->next = NULL;
+    taken->next = nullptr;
     taken->indexed = taken->numbered = taken->done = taken->is_last = false;
-    taken->tally = (tally){0};
+    taken->tally = (tally){};
     taken->records = 0;
     taken->failure.status = KWS_OK;
     return taken;
@@ -148,7 +148,7 @@ static kws_status commit_slot(pipeline *self, open_source *source, slot *done, k
 static kws_status end_source(pipeline *self, open_source *source, kws_error *error) {
     if (source->failure.status == KWS_OK && !source->cut)
         input_check_columns(source->input, &source->failure);
-    const kws_error *failure = source->failure.status == KWS_OK ? NULL : &source->failure;
+    const kws_error *failure = source->failure.status == KWS_OK ? nullptr : &source->failure;
     return self->task->end(self->task->context, &source->source, failure, error);
 }
 

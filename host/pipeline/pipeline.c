@@ -18,7 +18,7 @@ enum {
 };
 
 // About what a file costs in the steps that workers take one at a time, with the lock passing between cores.
-#define SERIAL_FILE_SECONDS 2e-6
+constexpr double SERIAL_FILE_SECONDS = 2e-6;
 
 // ---- Choosing work. These are called with the lock held, and let go of it while they work. ----
 
@@ -45,7 +45,7 @@ static kws_status add_worker(pipeline *self, bool with_thread, kws_error *error)
     options.threads = 1;
     options.batch_bytes = 0;
     kws_status status = scanner_new_with_plan(self->setup->dictionary, &options, self->plan, &added->scanner, error);
-    if (status == KWS_OK && (!added->scratch || (with_thread && pthread_create(&added->thread, NULL, work, added))))
+    if (status == KWS_OK && (!added->scratch || (with_thread && pthread_create(&added->thread, nullptr, work, added))))
         status = OUT_OF_MEMORY(error);
     if (status != KWS_OK) {
         free_worker(added);
@@ -70,7 +70,7 @@ static void see_work(pipeline *self, int64_t bytes) {
         device_plan_expect(self->plan, 0, self->most_workers); // they share a card's memory from the first batch on
     }
     if (self->worker_count < self->most_workers && self->failure.status == KWS_OK &&
-        add_worker(self, true, NULL) != KWS_OK)
+        add_worker(self, true, nullptr) != KWS_OK)
         self->most_workers = self->worker_count;
 }
 
@@ -227,7 +227,7 @@ static open_source *claimable_source(pipeline *self) {
             return source;
         link = &source->next_unfinished;
     }
-    return NULL;
+    return nullptr;
 }
 
 // Opening a pipe can block, and standard input may be named twice, so only regular files are opened ahead.
@@ -266,13 +266,13 @@ static void *work(void *context) {
     pthread_cond_broadcast(&run->more_openers);
     pthread_cond_broadcast(&run->work_ready);
     pthread_mutex_unlock(&run->lock);
-    return NULL;
+    return nullptr;
 }
 
 // The caller's worker is the last in the list. Once it has left the loop, no more are added.
 static void retire_workers(pipeline *self, pipeline_report *report) {
     for (worker *each = self->workers; each && each->next; each = each->next)
-        pthread_join(each->thread, NULL);
+        pthread_join(each->thread, nullptr);
     *report = (pipeline_report){.total = self->total, .threads = self->worker_count};
     for (worker *each = self->workers, *next; each; each = next) {
         next = each->next;

@@ -21,7 +21,7 @@ typedef struct tally {
 
 typedef struct input_source {
     const listed_file *file;
-    const input_facts *facts; // NULL if it could not be opened
+    const input_facts *facts; // null if it could not be opened
     buffer preface;           // the task's, from `prepare` to `begin`
     tally committed;          // may be read in order: by `begin`, `advance`, `end`, or in a chunk's turn
 } input_source;

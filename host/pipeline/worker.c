@@ -109,7 +109,7 @@ static void stop_at_bad_record(record_index *records, record_chunk *work, slot *
 
 static kws_status write_bad_records(record_chunk *work, kws_error *error) {
     for (int64_t i = 0; i < work->records->bad_count; i++) {
-        record_span bad = bad_record_at(work->records, i, NULL);
+        record_span bad = bad_record_at(work->records, i, nullptr);
         TRY(chunk_write(work, STREAM_BAD, work->text + bad.start, bad.end - bad.start, error));
     }
     return KWS_OK;

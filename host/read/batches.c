@@ -106,8 +106,8 @@ static bool claim_from_stream(input *self, int64_t size, input_batch *batch) {
     int64_t stored_size = self->stream.file_size;
     kws_status status = KWS_OK;
     if (self->facts.format == INPUT_FILE && stream_is_seekable(&self->stream))
-        status =
-            check_length(self, NULL, stored_size - self->stream.file_start - self->stream.mark_size, &batch->failure);
+        status = check_length(self, nullptr, stored_size - self->stream.file_start - self->stream.mark_size,
+                              &batch->failure);
     if (status || read_records(self, &text, size, &batch->size, &batch->failure))
         self->finished = true;
     if (text.bytes)

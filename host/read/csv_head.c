@@ -11,14 +11,13 @@ typedef struct head_reading {
     kws_status status;
 } head_reading;
 
-static void keep_field(void *context, field value, uint32_t role, int32_t column) {
-    (void)role, (void)column;
+static void keep_field(void *context, field value, uint32_t, int32_t) {
     head_reading *reading = context;
     kept_fields *kept = reading->kept;
     int32_t end = (int32_t)kept->text.size + value.size;
-    if (append_unescaped(reading->text, value, &kept->text, NULL) ||
-        buffer_append(&kept->offsets, &end, sizeof end, NULL) ||
-        buffer_append(&kept->sources, &value, sizeof value, NULL))
+    if (append_unescaped(reading->text, value, &kept->text, nullptr) ||
+        buffer_append(&kept->offsets, &end, sizeof end, nullptr) ||
+        buffer_append(&kept->sources, &value, sizeof value, nullptr))
         reading->status = KWS_ERROR_MEMORY;
 }
 
@@ -71,7 +70,7 @@ static kws_status lacks_column(const input *self, const char *name, kws_error *e
     if (!facts->header.size)
         return FAIL(error, KWS_ERROR_ARGUMENT, "no column '%s': without a header, the columns are 1 to %d", name,
                     self->format.role_count);
-    name_list names = {0};
+    name_list names = {};
     for (int64_t column = 0; column < facts->header_rows.count && !names.full; column++)
         name_list_add(&names, header_field(facts, column));
     const char *advice = self->purpose == OPEN_LIST ? "; for one keyword a line, give --list-format lines" : "";
@@ -145,7 +144,7 @@ static kws_status settle(input *self, buffer *marks, int64_t *line, kws_error *e
 }
 
 kws_status read_csv_head(input *self, kws_error *error) {
-    buffer marks = {0};
+    buffer marks = {};
     int64_t line = 0;
     kws_status status = settle(self, &marks, &line, error);
     buffer_free(&marks);

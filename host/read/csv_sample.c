@@ -12,8 +12,7 @@ enum {
     PIPE_PATIENCE_MS = 200
 };
 
-static void sample_field(void *context, field value, uint32_t role, int32_t column) {
-    (void)role;
+static void sample_field(void *context, field value, uint32_t, int32_t column) {
     csv_sample *sample = context;
     sampled_record *record = &sample->records[sample->count];
     if (csv_is_blank(sample->text.bytes, value.start, value.end))
@@ -88,7 +87,7 @@ static kws_status take_sample(input *self, char delimiter, buffer *marks, csv_sa
     uint32_t state = CSV_START;
     if (!is_all_ahead(self))
         size = last_cut(&sample->format, bytes, size, &state);
-    record_walk walk = {0};
+    record_walk walk = {};
     TRY(mark_text(&sample->format, self->level, bytes, size, marks, &walk.text, error));
     sample->text = walk.text;
     while (walk.at < size && sample->count < SAMPLE_RECORDS && (walk.at < SAMPLE_BYTES || sample->count < 2)) {

@@ -8,7 +8,7 @@ uint32_t text_map(const record_format *format, const char *text, int64_t size) {
         uint32_t step = csv_byte_map(format, (uint8_t)text[--size]);
         map = csv_compose(step, map);
         if (step != CSV_QUOTE) {
-            const char *quote = format->quoted ? memrchr(text, '"', (size_t)size) : NULL;
+            const char *quote = format->quoted ? memrchr(text, '"', (size_t)size) : nullptr;
             size = quote ? quote + 1 - text : 0;
         }
     }
@@ -19,9 +19,9 @@ uint32_t text_map(const record_format *format, const char *text, int64_t size) {
 static int64_t cut_forwards(const record_format *format, const char *text, int64_t size, uint32_t *state) {
     int64_t cut = 0;
     for (int64_t at = 0; at < size;) {
-        const char *quote = format->quoted ? memchr(text + at, '"', (size_t)(size - at)) : NULL;
+        const char *quote = format->quoted ? memchr(text + at, '"', (size_t)(size - at)) : nullptr;
         int64_t end = quote ? quote - text : size;
-        const char *line_end = *state == CSV_QUOTED ? NULL : memrchr(text + at, format->newline, (size_t)(end - at));
+        const char *line_end = *state == CSV_QUOTED ? nullptr : memrchr(text + at, format->newline, (size_t)(end - at));
         if (line_end)
             cut = line_end + 1 - text;
         if (end > at)

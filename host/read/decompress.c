@@ -20,7 +20,7 @@ struct decompressor {
     member_part part;
     size_t taken, last_size; // stored bytes of this gzip member so far, and of the one before
     kws_error failure;       // held back until the text before it has been taken
-    ZSTD_DStream *zstd;      // NULL for gzip
+    ZSTD_DStream *zstd;      // null for gzip
     struct isal_gzip_header header;
     struct inflate_state gzip;
 };

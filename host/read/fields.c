@@ -69,20 +69,20 @@ static kws_status name_column(opening *self, int32_t place, text_span *column) {
         while (place && self->walk.frames[place - 1].closer != '}')
             place--;
         int32_t key = place ? self->walk.frames[place - 1].key : 0;
-        *column = (text_span){NULL, -1};
+        *column = (text_span){nullptr, -1};
         if (key == self->named_key)
             return KWS_OK;
         self->named_key = key;
-        TRY(append_json_path(&self->walk, place, columns, NULL));
+        TRY(append_json_path(&self->walk, place, columns, nullptr));
     } else {
         *column =
-            place < source->facts.header_rows.count ? trim_field(header_field(&source->facts, place)) : (text_span){0};
+            place < source->facts.header_rows.count ? trim_field(header_field(&source->facts, place)) : (text_span){};
         if (column->size)
             return KWS_OK;
         char number[16];
-        TRY(buffer_append(columns, number, (size_t)snprintf(number, sizeof number, "%d", place + 1), NULL));
+        TRY(buffer_append(columns, number, (size_t)snprintf(number, sizeof number, "%d", place + 1), nullptr));
     }
-    *column = (text_span){NULL, (int64_t)(columns->size - before)};
+    *column = (text_span){nullptr, (int64_t)(columns->size - before)};
     return KWS_OK;
 }
 
@@ -107,14 +107,14 @@ static kws_status open_field(opening *self, field value, uint32_t role, int32_t 
         view.text.bytes = (const char *)self->rows->bytes + row_start(self->rows, self->row++);
     } else if (value.size != value.end - value.start) {
         view.text.bytes = (char *)work->field_text.data + work->field_text.size; // it has room for the whole record
-        TRY(append_unescaped(&self->walk.text, value, &work->field_text, NULL));
+        TRY(append_unescaped(&self->walk.text, value, &work->field_text, nullptr));
     }
     if (role & ROLE_KEY && !work->view.key.bytes)
         work->view.key = view.text;
     if (!(role & ROLE_ROW))
         return KWS_OK;
     TRY(name_column(self, place, &view.column));
-    return buffer_append(&work->fields, &view, sizeof view, NULL);
+    return buffer_append(&work->fields, &view, sizeof view, nullptr);
 }
 
 static void take_field(void *context, field value, uint32_t role, int32_t place) {
@@ -154,7 +154,7 @@ kws_status record_open(record_index *self, int64_t record, record_view *view, kw
     record_work *work = self->work;
     if (work->opened != record) {
         work->opened = -1;
-        work->view = (record_view){0};
+        work->view = (record_view){};
         work->fields.size = work->field_text.size = work->columns.size = 0;
         TRY(self->rows_are_records ? open_line(self, record, error)
                                    : open_fields(self, record_at(self, record), error));

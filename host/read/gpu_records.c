@@ -33,7 +33,7 @@ kws_status records_index_on_gpu(record_index *self, input *source, const input_b
         return records_index(self, source, batch, error);
     TRY(records_begin(self, source, batch, error));
     self->work->device_index = device_index;
-    gpu_caller previous = {0};
+    gpu_caller previous = {};
     TRY(gpu_enter(device_index, &previous, error));
     bool declined = false;
     kws_error cause;
@@ -52,11 +52,11 @@ kws_status records_index_on_gpu(record_index *self, input *source, const input_b
 void free_gpu_work(record_work *self) {
     if (!self->stage.stream)
         return;
-    gpu_caller previous = {0};
-    bool entered = gpu_enter(self->device_index, &previous, NULL) == KWS_OK;
+    gpu_caller previous = {};
+    bool entered = gpu_enter(self->device_index, &previous, nullptr) == KWS_OK;
     stage_close(&self->stage);
     gpu_indexer_free(self->indexer);
-    self->indexer = NULL;
+    self->indexer = nullptr;
     gpu_release(&self->gpu_text);
     if (entered)
         gpu_leave(previous);

@@ -50,7 +50,7 @@ static kws_status read_start(input *self, text_span *first_line, kws_error *erro
     int64_t searched = 0, line_size = -1;
     for (;;) {
         text_span head = text_ahead(self);
-        const char *end = line_size < 0 ? memchr(head.bytes + searched, '\n', (size_t)(head.size - searched)) : NULL;
+        const char *end = line_size < 0 ? memchr(head.bytes + searched, '\n', (size_t)(head.size - searched)) : nullptr;
         line_size = end ? end - head.bytes : line_size;
         searched = head.size;
         bool enough = head.size >= HEAD_BYTES && (line_size >= 0 || !may_be_json || !may_be_json_object(head));
@@ -151,7 +151,7 @@ static kws_status start(input *self, const char *path, kws_error *error) {
     facts->format = self->options.format == INPUT_AUTO ? by_name : self->options.format;
     self->format = (record_format){.newline = '\n'};
 
-    text_span first_line = {0};
+    text_span first_line = {};
     kws_status status = stream_open(&self->stream, path, self->options.encoding, self->purpose == OPEN_RAW_LIST, error);
     if (status || read_start(self, &first_line, error) || refuse_misreading(self, first_line, error))
         return locate_error(error, self->name, 0);
@@ -183,7 +183,7 @@ kws_status input_open_as(const char *path, const input_options *options, open_pu
     self->level = cpu_best_level();
     self->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     self->turn_passed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
-    kws_error cause = {0};
+    kws_error cause = {};
     kws_status status = start(self, path, &cause);
     if (status) {
         input_close(self);
@@ -209,7 +209,7 @@ bool input_release(input *self) {
     if (!self->finished)
         return false;
     stream_close(&self->stream);
-    self->stream = (text_stream){0};
+    self->stream = (text_stream){};
     buffer_free(&self->ahead.bytes);
     return true;
 }

@@ -93,7 +93,7 @@ kws_status append_json_path(const record_walk *walk, int32_t depth, buffer *path
         first = false;
         int32_t at = walk->frames[i].key - 1;
         field key;
-        if (json_string(&walk->text, &at, &key, NULL) == FAULT_NONE)
+        if (json_string(&walk->text, &at, &key, nullptr) == FAULT_NONE)
             TRY(append_unescaped(&walk->text, key, path, error));
     }
     return KWS_OK;
@@ -107,23 +107,22 @@ typedef struct survey {
     bool malformed;
 } survey;
 
-static void survey_field(void *context, field value, uint32_t role, int32_t depth) {
-    (void)value, (void)role;
+static void survey_field(void *context, field, uint32_t, int32_t depth) {
     survey *self = context;
     self->path.size = 0;
-    if (!self->names->full && !append_json_path(&self->walk, depth, &self->path, NULL) && self->path.size)
+    if (!self->names->full && !append_json_path(&self->walk, depth, &self->path, nullptr) && self->path.size)
         name_list_add(self->names, (text_span){self->path.data, (int64_t)self->path.size});
 }
 
 static kws_status survey_lines(const input *source, text_span text, survey *self, kws_error *error) {
     record_format format = {.json = true, .common_role = self->names ? ROLE_ROW | ROLE_KEY : 0};
     json_frame frames[JSON_MOST_DEPTH];
-    buffer marks = {0};
+    buffer marks = {};
     self->walk = (record_walk){.frames = frames, .most_depth = JSON_MOST_DEPTH};
     TRY(mark_text(&format, source->level, text.bytes, text.size, &marks, &self->walk.text, error));
     while (self->walk.at < text.size)
         self->malformed |= json_walk(&format, &self->walk, survey_field, self) != FAULT_NONE;
-    self->walk.frames = NULL;
+    self->walk.frames = nullptr;
     buffer_free(&marks);
     buffer_free(&self->path);
     return KWS_OK;
@@ -135,7 +134,7 @@ bool may_be_json_object(text_span text) {
 }
 
 kws_status is_json_object(const input *self, text_span line, bool *answer, kws_error *error) {
-    survey found = {0};
+    survey found = {};
     *answer = may_be_json_object(line);
     if (*answer)
         TRY(survey_lines(self, line, &found, error));
@@ -158,7 +157,7 @@ kws_status input_check_columns(input *self, kws_error *error) {
         const char *name = wanted_name(&self->options, i);
         if (!name || !is_lacking(self, name))
             continue;
-        name_list names = {0};
+        name_list names = {};
         survey found = {.names = &names};
         TRY(survey_lines(self, (text_span){self->sample.data, (int64_t)self->sample.size}, &found, error));
         return FAIL(error, KWS_ERROR_ARGUMENT, "%s: no record has the column '%s'; the first ones have %s", self->name,

@@ -128,11 +128,11 @@ static kws_status add_line(list_reader *self, text_span line, kws_error *error) 
 // Except in raw lists, a carriage return ends a line too, as old Mac programs write them.
 static kws_status add_lines(list_reader *self, kws_error *error) {
     const char *at = self->batch.text, *end = at + self->batch.size;
-    for (const char *feed = NULL; at < end; self->line++) {
+    for (const char *feed = nullptr; at < end; self->line++) {
         if (!feed || feed < at)
             feed = memchr(at, '\n', (size_t)(end - at));
         feed = feed ? feed : end;
-        const char *stop = self->format == LIST_RAW ? NULL : memchr(at, '\r', (size_t)(feed - at));
+        const char *stop = self->format == LIST_RAW ? nullptr : memchr(at, '\r', (size_t)(feed - at));
         stop = stop && stop + 1 < feed ? stop : feed;
         TRY(add_line(self, (text_span){at, stop - at}, error));
         at = stop + 1;
@@ -155,7 +155,7 @@ static void check_quotes(list_reader *self, text_span keyword) {
 static kws_status add_record(list_reader *self, const record_view *record, const int64_t *columns, kws_error *error) {
     text_span cells[LIST_COLUMNS];
     for (int i = 0; i < LIST_COLUMNS; i++) {
-        const field_view *cell = columns[i] < record->count ? &record->fields[columns[i]] : NULL;
+        const field_view *cell = columns[i] < record->count ? &record->fields[columns[i]] : nullptr;
         cells[i] = cell ? cell->text : span_of("");
         TRY(check_encoding(self, cells[i], error));
         if (cell && (i != KEYWORD_COLUMN || cell->source.kind != FIELD_QUOTED))
@@ -177,7 +177,7 @@ static kws_status add_record(list_reader *self, const record_view *record, const
 static kws_status add_records(list_reader *self, kws_error *error) {
     static const char *const names[LIST_COLUMNS] = {"keyword", "label", "options"};
     const input_facts *facts = input_describe(self->source);
-    int64_t columns[LIST_COLUMNS] = {0}, first_line = self->line;
+    int64_t columns[LIST_COLUMNS] = {}, first_line = self->line;
     for (int i = 0; i < LIST_COLUMNS; i++)
         while (columns[i] < facts->header_rows.count && !is_named(header_field(facts, columns[i]), names[i]))
             columns[i]++;
@@ -198,7 +198,7 @@ static kws_status add_records(list_reader *self, kws_error *error) {
 
 // ---- Whole lists ----
 
-// What would be read as keywords that match nothing, or NULL.
+// What would be read as keywords that match nothing, or null.
 static const char *mistaken_list(const list_reader *self) {
     text_span start = trim((text_span){self->batch.text, self->batch.size});
     if (input_describe(self->source)->wide_start)
@@ -208,13 +208,13 @@ static const char *mistaken_list(const list_reader *self) {
         return "JSON: pipe it through `jq -r '.[]'`";
     if (start.size >= 14 && strncasecmp(start.bytes, "<!doctype html", 14) == 0)
         return "a web page, as a failed download leaves: fetch the list again";
-    return NULL;
+    return nullptr;
 }
 
 static kws_status add_batch(list_reader *self, kws_error *error) {
     if (self->is_compiled)
         return buffer_append(&self->image, self->batch.text, (size_t)self->batch.size, error);
-    const char *mistake = self->options->format == LIST_AUTO && self->line == 1 ? mistaken_list(self) : NULL;
+    const char *mistake = self->options->format == LIST_AUTO && self->line == 1 ? mistaken_list(self) : nullptr;
     if (mistake)
         return FAIL(error, KWS_ERROR_FORMAT, "this looks like %s, or give --list-format lines to take it as it is",
                     mistake);
@@ -272,9 +272,9 @@ kws_status list_read(const char *path, const list_options *options, kws_builder 
     input_options reading = {.format = INPUT_LINES, .encoding = options->encoding};
     if (self.format == LIST_CSV)
         reading = (input_options){.format = INPUT_CSV, .encoding = options->encoding, .key = "keyword"};
-    *summary = (list_summary){0};
+    *summary = (list_summary){};
     TRY(input_open_as(path, &reading, self.format == LIST_RAW ? OPEN_RAW_LIST : OPEN_LIST, &self.source, error));
-    kws_error cause = {0};
+    kws_error cause = {};
     kws_status status = read_opened(&self, path, &summary->compiled, &cause);
     if (status)
         describe_error(error, status, "%s", cause.message);

@@ -13,7 +13,7 @@ typedef enum list_format {
 
 typedef struct list_options {
     list_format format;
-    const char *encoding;                             // an iconv name, or NULL
+    const char *encoding;                             // an iconv name, or null
     uint32_t options;                                 // for keywords that have none of their own
     bool allow;                                       // the entries are allowed phrases, not keywords
     void (*warn)(void *context, const char *message); // optional

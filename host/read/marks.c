@@ -30,8 +30,8 @@ static void mark_portably(mark_rule rule, const char *bytes, int64_t words, uint
     }
 }
 
-kws_status mark_text(const record_format *format, cpu_level level, const char *bytes, int64_t size, buffer *marks,
-                     marked_text *text, kws_error *error) {
+kws_status mark_text(const record_format *format, [[maybe_unused]] cpu_level level, const char *bytes, int64_t size,
+                     buffer *marks, marked_text *text, kws_error *error) {
     int64_t words = mark_words(size);
     TRY(buffer_reserve(marks, (size_t)(words + 1) * sizeof(uint64_t), error));
     uint64_t *bits = marks->data;
@@ -40,7 +40,6 @@ kws_status mark_text(const record_format *format, cpu_level level, const char *b
     if (level >= CPU_AVX2)
         mark = mark_avx2;
 #endif
-    (void)level;
     mark(format_marks(format), bytes, words, bits);
     bits[words - 1] = mark_end(bits[words - 1], size);
     bits[words] = 0; // the last window reaches into it

@@ -103,7 +103,7 @@ static int32_t take_caseless(text_span *text) {
 }
 
 int64_t column_number(const char *name) {
-    return name[strspn(name, "0123456789")] ? 0 : strtoll(name, NULL, 10);
+    return name[strspn(name, "0123456789")] ? 0 : strtoll(name, nullptr, 10);
 }
 
 bool is_named(text_span header_field, const char *name) {

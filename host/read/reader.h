@@ -47,7 +47,7 @@ struct input {
     bool has_records;
 };
 
-// The columns that were asked for, and then the key, which may be NULL.
+// The columns that were asked for, and then the key, which may be null.
 static inline const char *wanted_name(const input_options *options, size_t i) {
     return i < options->column_count ? options->columns[i] : options->key;
 }

@@ -8,7 +8,7 @@
 #include "host/read/reader.h"
 #include "host/read/records.h"
 
-_Static_assert(BATCH_PADDING >= COPY_BLOCK, "rows are copied out of a batch in whole blocks");
+static_assert(BATCH_PADDING >= COPY_BLOCK, "rows are copied out of a batch in whole blocks");
 
 typedef struct bad_record {
     record_span span;

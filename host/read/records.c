@@ -19,8 +19,7 @@ typedef struct gathering {
     int32_t count, room;
 } gathering;
 
-WALK void gather(void *context, field value, uint32_t role, int32_t place) {
-    (void)place;
+WALK void gather(void *context, field value, uint32_t role, int32_t) {
     gathering *rows = context;
     if (!(role & ROLE_ROW))
         return;
@@ -178,7 +177,7 @@ void records_free(record_index *self) {
         buffer_free(owned[i]);
     free_gpu_work(work);
     free(work);
-    *self = (record_index){0};
+    *self = (record_index){};
 }
 
 record_span record_at(const record_index *self, int64_t record) {

@@ -45,7 +45,7 @@ typedef struct field_view {
 typedef struct record_view {
     const field_view *fields; // for the record's rows, from its first_row on
     int64_t count;
-    text_span key; // decoded; `bytes` is NULL if the record has none
+    text_span key; // decoded; `bytes` is null if the record has none
 } record_view;
 
 // The view lasts until the next call for another record. Asking for the same record again is free.

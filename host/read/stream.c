@@ -108,7 +108,7 @@ static kws_status read_recoded(text_stream *self, char *to, size_t room, int pat
                        errno == EILSEQ;
         self->plain.at = self->plain.bytes.size - bytes.available;
         if (self->plain_ended && !bytes.available) // some encodings hold a letter back, in case an accent follows
-            (void)iconv(self->recoder, NULL, NULL, &bytes.to, &bytes.room);
+            (void)iconv(self->recoder, nullptr, nullptr, &bytes.to, &bytes.room);
         *got = room - bytes.room;
         if (*got)
             return KWS_OK;

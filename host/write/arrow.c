@@ -212,7 +212,7 @@ static int64_t measure_text(const table_layout *layout, const column_cells *colu
 
 kws_status arrow_add(arrow_writer *self, const column_cells *columns, int64_t count, kws_error *error) {
     for (int64_t first = 0, part; first < count; first += part) {
-        int64_t sizes[MAX_COLUMNS] = {0}, text_bytes;
+        int64_t sizes[MAX_COLUMNS] = {}, text_bytes;
         part = MIN(count - first, BATCH_ROWS - self->rows);
         while ((text_bytes = self->text_bytes + measure_text(self->layout, columns, first, part, sizes)) >=
                    BATCH_TEXT &&

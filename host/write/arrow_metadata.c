@@ -78,7 +78,7 @@ static void put_string(buffer *to, size_t hole, const char *string) {
 
 // Gives the first of `count` holes, which are four bytes apart.
 static size_t put_references(buffer *to, size_t hole, int count) {
-    return put_vector(to, hole, (uint32_t[MAX_COLUMNS]){0}, count, sizeof(uint32_t));
+    return put_vector(to, hole, (uint32_t[MAX_COLUMNS]){}, count, sizeof(uint32_t));
 }
 
 static void put_field(buffer *to, size_t hole, const table_column *column) {
@@ -145,7 +145,7 @@ kws_status arrow_footer(buffer *to, const table_layout *layout, const buffer *bl
     // version, schema, dictionaries, record batches
     size_t footer = put_table(to, put_word(to, HOLE), (int64_t[]){METADATA_V5, HOLE, HOLE, HOLE}, 4);
     put_schema(to, slot(footer, 1), layout);
-    put_vector(to, slot(footer, 2), NULL, 0, sizeof(arrow_block));
+    put_vector(to, slot(footer, 2), nullptr, 0, sizeof(arrow_block));
     put_vector(to, slot(footer, 3), blocks->data, blocks->size / sizeof(arrow_block), sizeof(arrow_block));
     put_word(to, to->size);
     put(to, "ARROW1", 6);

@@ -42,7 +42,7 @@ compression compression_of(const char *path, size_t *stem) {
 static deflater *deflater_new(void) {
     deflater *self = calloc(1, sizeof *self);
     if (!self)
-        return NULL;
+        return nullptr;
     isal_deflate_init(&self->stream);
     self->stream.gzip_flag = IGZIP_GZIP;
     self->stream.level = 2;
@@ -54,7 +54,7 @@ static deflater *deflater_new(void) {
 static ZSTD_CCtx *zstd_new(int threads) {
     ZSTD_CCtx *self = ZSTD_createCCtx();
     if (!self)
-        return NULL;
+        return nullptr;
     ZSTD_CCtx_setParameter(self, ZSTD_c_checksumFlag, 1);
     // Any number of workers from one up writes the same bytes. A libzstd without threads ignores these two.
     ZSTD_CCtx_setParameter(self, ZSTD_c_nbWorkers, allowed_threads(threads, ZSTD_MOST_THREADS));

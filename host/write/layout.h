@@ -30,10 +30,10 @@ typedef struct table_layout {
     int count;
     table_column columns[MAX_COLUMNS];
     int twin_of[MAX_COLUMNS]; // for text that is never null: an earlier column, from 1, that always has the same
-    const char *offset_unit;  // for Arrow's metadata, or NULL
+    const char *offset_unit;  // for Arrow's metadata, or null
 } table_layout;
 
-// A number, which is not negative, or text. Text with NULL `bytes` is null, and has size 0.
+// A number, which is not negative, or text. Text with null `bytes` is null, and has size 0.
 typedef struct cell {
     const char *bytes;
     int64_t value; // the number, or the text's size

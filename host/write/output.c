@@ -49,7 +49,7 @@ static kws_status open_draft(output *self, const struct stat *replaced, kws_erro
 static kws_status open_path(output *self, kws_error *error) {
     struct stat facts, standard;
     if (stat(self->name, &facts) != 0)
-        return errno == ENOENT ? open_draft(self, NULL, error) : system_failure(self, error);
+        return errno == ENOENT ? open_draft(self, nullptr, error) : system_failure(self, error);
     if (fstat(STDOUT_FILENO, &standard) == 0 && standard.st_dev == facts.st_dev && standard.st_ino == facts.st_ino)
         self->descriptor = dup(STDOUT_FILENO);
     else if (S_ISREG(facts.st_mode))
@@ -72,7 +72,7 @@ kws_status output_open(output *self, const char *path, int threads, kws_error *e
     struct stat facts;
     self->is_file = fstat(self->descriptor, &facts) == 0 && S_ISREG(facts.st_mode);
     self->is_terminal = !self->is_file && isatty(self->descriptor);
-    compression kind = standard ? COMPRESSION_NONE : compression_of(path, NULL);
+    compression kind = standard ? COMPRESSION_NONE : compression_of(path, nullptr);
     if (kind == COMPRESSION_NONE)
         return KWS_OK;
     return compressor_new(kind, threads, &self->compressor, error);
@@ -144,7 +144,7 @@ kws_status output_finish(output *self, kws_error *error) {
     if (!self->is_open)
         return KWS_OK;
     if (self->compressor)
-        TRY(store_packed(self, NULL, 0, true, error));
+        TRY(store_packed(self, nullptr, 0, true, error));
     TRY(output_flush(self, error));
     self->is_open = false;
     // A network file system may report a full disk only now.
@@ -165,14 +165,14 @@ void output_remove_draft(output *self) {
 
 void output_close(output *self) {
     if (self->is_open && !self->has_draft) // a run that failed still gives what came before the failure
-        (void)output_flush(self, NULL);
+        (void)output_flush(self, nullptr);
     if (self->is_open && self->descriptor != STDOUT_FILENO)
         close(self->descriptor);
     output_remove_draft(self);
     self->has_draft = false;
     self->is_open = false;
     compressor_free(self->compressor);
-    self->compressor = NULL;
+    self->compressor = nullptr;
     buffer_free(&self->packed);
     buffer_free(&self->waiting);
 }

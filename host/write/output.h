@@ -23,7 +23,7 @@ typedef struct output {
     char name[PATH_MAX], target[PATH_MAX], draft[PATH_MAX];
 } output;
 
-// Opens `path`, compressed as its extension says, or standard output for NULL or "-". `threads` may compress, or with
+// Opens `path`, compressed as its extension says, or standard output for null or "-". `threads` may compress, or with
 // 0 as many as the process may use.
 kws_status output_open(output *self, const char *path, int threads, kws_error *error);
 kws_status output_write(output *self, const void *bytes, size_t size, kws_error *error);

@@ -150,5 +150,5 @@ kws_status table_end(table_writer *self, kws_error *error) {
 void table_free(table_writer *self) {
     arrow_free(self->arrow);
     buffer_free(&self->lines);
-    *self = (table_writer){0};
+    *self = (table_writer){};
 }

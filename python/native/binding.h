@@ -8,7 +8,7 @@
 #define DICTIONARY_CAPSULE "kwscan.dictionary"
 #define ON_HOST (-1) // in place of a GPU's index
 
-// Sets the Python exception that fits, unless one is set already, and gives NULL.
+// Sets the Python exception that fits, unless one is set already, and gives null.
 PyObject *raise_error(const kws_error *error);
 
 // A capsule that owns `object`. If it cannot be made, or when it dies, `release` frees the object.

@@ -24,7 +24,7 @@ static PyObject *parse_options(PyObject *Py_UNUSED(module), PyObject *words) {
     uint32_t options = 0;
     kws_error error;
     if (!text || options_parse(text, length, &options, &error) != KWS_OK)
-        return text ? raise_error(&error) : NULL;
+        return text ? raise_error(&error) : nullptr;
     return PyLong_FromUnsignedLong(options);
 }
 
@@ -36,21 +36,21 @@ static PyObject *value_for(PyObject *values, Py_ssize_t index) {
 static const char *label_for(PyObject *labels, Py_ssize_t index) {
     PyObject *value = value_for(labels, index);
     Py_ssize_t length = 0;
-    const char *label = value ? text_of(value, "label", index, &length) : NULL;
+    const char *label = value ? text_of(value, "label", index, &length) : nullptr;
     if (!label || strlen(label) == (size_t)length)
         return label;
     PyErr_Format(PyExc_ValueError, "label %zd holds a NUL character", index);
-    return NULL;
+    return nullptr;
 }
 
-// With `labels` NULL, the entries are allowed phrases.
+// With `labels` null, the entries are allowed phrases.
 static bool add_entries(kws_builder *builder, PyObject *entries, PyObject *labels, PyObject *options) {
     const char *what = labels ? "keyword" : "allowed phrase";
     for (Py_ssize_t i = 0; i < PyList_Size(entries); i++) {
         Py_ssize_t length = 0;
         const char *text = text_of(PyList_GetItem(entries, i), what, i, &length);
         const char *label = text && labels ? label_for(labels, i) : text;
-        PyObject *own_options = label ? value_for(options, i) : NULL;
+        PyObject *own_options = label ? value_for(options, i) : nullptr;
         long flags = own_options ? PyLong_AsLong(own_options) : -1;
         if (flags < 0)
             return false;
@@ -70,14 +70,14 @@ static PyObject *compile(PyObject *Py_UNUSED(module), PyObject *arguments) {
     int match;
     if (!PyArg_ParseTuple(arguments, "O!OOO!Oi", &PyList_Type, &keywords, &labels, &options, &PyList_Type, &allowed,
                           &allowed_options, &match))
-        return NULL;
-    kws_builder *builder = NULL;
+        return nullptr;
+    kws_builder *builder = nullptr;
     kws_error error;
     if (kws_builder_new(&builder, &error) != KWS_OK)
         return raise_error(&error);
-    PyObject *made = NULL;
-    if (add_entries(builder, keywords, labels, options) && add_entries(builder, allowed, NULL, allowed_options)) {
-        kws_dictionary *dictionary = NULL;
+    PyObject *made = nullptr;
+    if (add_entries(builder, keywords, labels, options) && add_entries(builder, allowed, nullptr, allowed_options)) {
+        kws_dictionary *dictionary = nullptr;
         PyThreadState *thread = PyEval_SaveThread();
         kws_status status = kws_builder_compile(builder, match, &dictionary, &error);
         PyEval_RestoreThread(thread);
@@ -90,8 +90,8 @@ static PyObject *compile(PyObject *Py_UNUSED(module), PyObject *arguments) {
 static PyObject *load(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *path;
     if (!PyArg_ParseTuple(arguments, "y", &path))
-        return NULL;
-    kws_dictionary *dictionary = NULL;
+        return nullptr;
+    kws_dictionary *dictionary = nullptr;
     kws_error error;
     PyThreadState *thread = PyEval_SaveThread();
     kws_status status = kws_dictionary_load(path, &dictionary, &error);
@@ -102,9 +102,9 @@ static PyObject *load(PyObject *Py_UNUSED(module), PyObject *arguments) {
 static PyObject *save(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *capsule;
     const char *path;
-    const kws_dictionary *dictionary = PyArg_ParseTuple(arguments, "Oy", &capsule, &path) ? unwrap(capsule) : NULL;
+    const kws_dictionary *dictionary = PyArg_ParseTuple(arguments, "Oy", &capsule, &path) ? unwrap(capsule) : nullptr;
     if (!dictionary)
-        return NULL;
+        return nullptr;
     kws_error error;
     PyThreadState *thread = PyEval_SaveThread();
     kws_status status = kws_dictionary_save(dictionary, path, &error);
@@ -116,8 +116,8 @@ static PyObject *from_bytes(PyObject *Py_UNUSED(module), PyObject *image) {
     char *bytes;
     Py_ssize_t size;
     if (PyBytes_AsStringAndSize(image, &bytes, &size) < 0)
-        return NULL;
-    kws_dictionary *dictionary = NULL;
+        return nullptr;
+    kws_dictionary *dictionary = nullptr;
     kws_error error;
     PyThreadState *thread = PyEval_SaveThread();
     kws_status status = kws_dictionary_from_bytes(bytes, size, &dictionary, &error);
@@ -128,8 +128,8 @@ static PyObject *from_bytes(PyObject *Py_UNUSED(module), PyObject *image) {
 static PyObject *to_bytes(PyObject *Py_UNUSED(module), PyObject *capsule) {
     const kws_dictionary *dictionary = unwrap(capsule);
     if (!dictionary)
-        return NULL;
-    void *bytes = NULL;
+        return nullptr;
+    void *bytes = nullptr;
     size_t size = 0;
     kws_error error;
     PyThreadState *thread = PyEval_SaveThread();
@@ -142,15 +142,15 @@ static PyObject *to_bytes(PyObject *Py_UNUSED(module), PyObject *capsule) {
 
 static PyObject *keyword_count(PyObject *Py_UNUSED(module), PyObject *capsule) {
     const kws_dictionary *dictionary = unwrap(capsule);
-    return dictionary ? PyLong_FromLong(kws_keyword_count(dictionary)) : NULL;
+    return dictionary ? PyLong_FromLong(kws_keyword_count(dictionary)) : nullptr;
 }
 
 static PyObject *keyword_at(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *capsule;
     int id;
-    const kws_dictionary *dictionary = PyArg_ParseTuple(arguments, "Oi", &capsule, &id) ? unwrap(capsule) : NULL;
+    const kws_dictionary *dictionary = PyArg_ParseTuple(arguments, "Oi", &capsule, &id) ? unwrap(capsule) : nullptr;
     if (!dictionary)
-        return NULL;
+        return nullptr;
     kws_keyword keyword = kws_keyword_at(dictionary, id);
     return Py_BuildValue("y#y", keyword.length ? keyword.bytes : "", (Py_ssize_t)keyword.length, keyword.label);
 }
@@ -158,7 +158,7 @@ static PyObject *keyword_at(PyObject *Py_UNUSED(module), PyObject *arguments) {
 static PyObject *idle_keywords(PyObject *Py_UNUSED(module), PyObject *capsule) {
     const kws_dictionary *dictionary = unwrap(capsule);
     if (!dictionary)
-        return NULL;
+        return nullptr;
     int32_t count = 0, first = 0;
     for (int32_t id = 0; id < kws_keyword_count(dictionary); id++)
         if (!kws_keyword_can_match(dictionary, id) && !count++)
@@ -168,10 +168,11 @@ static PyObject *idle_keywords(PyObject *Py_UNUSED(module), PyObject *capsule) {
 
 static PyObject *sum_by_label(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *capsule, *counted;
-    const kws_dictionary *dictionary = PyArg_ParseTuple(arguments, "OO", &capsule, &counted) ? unwrap(capsule) : NULL;
-    const result *by_keyword = dictionary ? PyCapsule_GetPointer(counted, RESULT_CAPSULE) : NULL;
+    const kws_dictionary *dictionary =
+        PyArg_ParseTuple(arguments, "OO", &capsule, &counted) ? unwrap(capsule) : nullptr;
+    const result *by_keyword = dictionary ? PyCapsule_GetPointer(counted, RESULT_CAPSULE) : nullptr;
     if (!by_keyword)
-        return NULL;
+        return nullptr;
     column sums = {.type = TYPE_INT64, .values = calloc(kws_label_count(dictionary) + 1, sizeof(int64_t))};
     if (!sums.values)
         return PyErr_NoMemory();
@@ -179,21 +180,21 @@ static PyObject *sum_by_label(PyObject *Py_UNUSED(module), PyObject *arguments) 
     for (int32_t id = 0; id < by_keyword->length; id++)
         if (counts[id])
             ((int64_t *)sums.values)[kws_keyword_at(dictionary, id).label_id] += counts[id];
-    PyObject *list = list_values(&sums, NULL, 0, kws_label_count(dictionary));
+    PyObject *list = list_values(&sums, nullptr, 0, kws_label_count(dictionary));
     free(sums.values);
     return list;
 }
 
 PyMethodDef dictionary_functions[] = {
-    {"parse_options", parse_options, METH_O, NULL},
-    {"compile", compile, METH_VARARGS, NULL},
-    {"load", load, METH_VARARGS, NULL},
-    {"save", save, METH_VARARGS, NULL},
-    {"from_bytes", from_bytes, METH_O, NULL},
-    {"to_bytes", to_bytes, METH_O, NULL},
-    {"keyword_count", keyword_count, METH_O, NULL},
-    {"keyword_at", keyword_at, METH_VARARGS, NULL},
-    {"idle_keywords", idle_keywords, METH_O, NULL},
-    {"sum_by_label", sum_by_label, METH_VARARGS, NULL},
-    {NULL, NULL, 0, NULL},
+    {"parse_options", parse_options, METH_O, nullptr},
+    {"compile", compile, METH_VARARGS, nullptr},
+    {"load", load, METH_VARARGS, nullptr},
+    {"save", save, METH_VARARGS, nullptr},
+    {"from_bytes", from_bytes, METH_O, nullptr},
+    {"to_bytes", to_bytes, METH_O, nullptr},
+    {"keyword_count", keyword_count, METH_O, nullptr},
+    {"keyword_at", keyword_at, METH_VARARGS, nullptr},
+    {"idle_keywords", idle_keywords, METH_O, nullptr},
+    {"sum_by_label", sum_by_label, METH_VARARGS, nullptr},
+    {nullptr, nullptr, 0, nullptr},
 };

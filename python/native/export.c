@@ -45,7 +45,7 @@ static void release_schema(struct ArrowSchema *schema) {
         if (memory->children[i].release)
             memory->children[i].release(&memory->children[i]);
     free(memory);
-    schema->release = NULL;
+    schema->release = nullptr;
 }
 
 static char *put_counted(char *at, int32_t count, const char *text) {
@@ -72,7 +72,7 @@ static bool fill_schema(struct ArrowSchema *schema, node at) {
                                    .private_data = memory};
     if (at.index < 0) {
         schema->format = "+s";
-        schema->metadata = at.of->unit ? write_metadata(memory->metadata, at.of->unit) : NULL;
+        schema->metadata = at.of->unit ? write_metadata(memory->metadata, at.of->unit) : nullptr;
     } else {
         schema->name = at.is_item ? "item" : at.of->columns[at.index].name;
         memory->format[0] = (char)at.of->columns[at.index].type;
@@ -104,7 +104,7 @@ static void release_array(struct ArrowArray *array) {
             memory->children[i].release(&memory->children[i]);
     result_release(memory->of);
     free(memory);
-    array->release = NULL;
+    array->release = nullptr;
 }
 
 static bool fill_array(struct ArrowArray *array, node at) {
@@ -150,7 +150,7 @@ static int stream_schema(struct ArrowArrayStream *stream, struct ArrowSchema *sc
 
 static int stream_next(struct ArrowArrayStream *stream, struct ArrowArray *array) {
     stream_memory *memory = stream->private_data;
-    *array = (struct ArrowArray){0};
+    *array = (struct ArrowArray){};
     if (!memory->ended && !fill_array(array, memory->at))
         return ENOMEM;
     memory->ended = true;
@@ -165,7 +165,7 @@ static void release_stream(struct ArrowArrayStream *stream) {
     stream_memory *memory = stream->private_data;
     result_release(memory->at.of);
     free(memory);
-    stream->release = NULL;
+    stream->release = nullptr;
 }
 
 // ---- Capsules. A consumer that takes a structure over clears its `release`. ----
@@ -192,7 +192,7 @@ static void drop_stream(void *object) {
 }
 
 static bool parse_node(PyObject *arguments, node *at) {
-    *at = (node){0};
+    *at = (node){};
     at->of = parse_column(arguments, &at->index, true);
     return at->of;
 }
@@ -200,7 +200,7 @@ static bool parse_node(PyObject *arguments, node *at) {
 static PyObject *export_schema(PyObject *Py_UNUSED(module), PyObject *arguments) {
     node at;
     if (!parse_node(arguments, &at))
-        return NULL;
+        return nullptr;
     struct ArrowSchema *schema = malloc(sizeof *schema);
     if (schema && fill_schema(schema, at))
         return wrap(schema, "arrow_schema", drop_schema);
@@ -213,7 +213,7 @@ static PyObject *export_schema(PyObject *Py_UNUSED(module), PyObject *arguments)
 static PyObject *lend_array(PyObject *arguments, const char *name) {
     node at;
     if (!parse_node(arguments, &at))
-        return NULL;
+        return nullptr;
     struct ArrowDeviceArray *array = calloc(1, sizeof *array);
     if (!array || !fill_array(&array->array, at)) {
         free(array);
@@ -235,7 +235,7 @@ static PyObject *export_device_array(PyObject *Py_UNUSED(module), PyObject *argu
 static PyObject *export_stream(PyObject *Py_UNUSED(module), PyObject *arguments) {
     node at;
     if (!parse_node(arguments, &at))
-        return NULL;
+        return nullptr;
     struct ArrowArrayStream *stream = malloc(sizeof *stream);
     stream_memory *memory = malloc(sizeof *memory);
     if (!stream || !memory) {
@@ -276,7 +276,7 @@ static PyObject *export_tensor(PyObject *Py_UNUSED(module), PyObject *arguments)
     int index;
     result *self = parse_column(arguments, &index, false);
     if (!self)
-        return NULL;
+        return nullptr;
     const column *of = &self->columns[index];
     if (of->offsets || of->type == TYPE_BIT)
         return PyErr_Format(PyExc_BufferError, "DLPack has no type for these values");
@@ -299,10 +299,10 @@ static PyObject *export_tensor(PyObject *Py_UNUSED(module), PyObject *arguments)
 }
 
 PyMethodDef export_functions[] = {
-    {"export_schema", export_schema, METH_VARARGS, NULL},
-    {"export_array", export_array, METH_VARARGS, NULL},
-    {"export_device_array", export_device_array, METH_VARARGS, NULL},
-    {"export_stream", export_stream, METH_VARARGS, NULL},
-    {"export_tensor", export_tensor, METH_VARARGS, NULL},
-    {NULL, NULL, 0, NULL},
+    {"export_schema", export_schema, METH_VARARGS, nullptr},
+    {"export_array", export_array, METH_VARARGS, nullptr},
+    {"export_device_array", export_device_array, METH_VARARGS, nullptr},
+    {"export_stream", export_stream, METH_VARARGS, nullptr},
+    {"export_tensor", export_tensor, METH_VARARGS, nullptr},
+    {nullptr, nullptr, 0, nullptr},
 };

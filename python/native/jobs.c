@@ -19,7 +19,7 @@ static bool is_on_host(const request *asked) {
 
 // ---- Bitmaps ----
 
-// Sets bits of `to`, which were zeros, from bit `at` on. With `from` NULL, it sets them all.
+// Sets bits of `to`, which were zeros, from bit `at` on. With `from` null, it sets them all.
 static void merge_bits(uint8_t *to, int64_t at, const uint8_t *from, int64_t first, int64_t count) {
     for (int64_t done = 0; done < count; done += 8) {
         int width = (int)MIN(count - done, 8), shift = (int)(at % 8);
@@ -39,7 +39,7 @@ static kws_status copy_validity(const source *rows, result *made, kws_error *err
     if (rows->device != ON_HOST) {
         made->null_count = -1;
         const kws_rows *chunk = chunk_at(rows, 0);
-        return gpu_shift_bits(made->validity, chunk->validity, chunk->validity_offset, chunk->count, NULL, error);
+        return gpu_shift_bits(made->validity, chunk->validity, chunk->validity_offset, chunk->count, nullptr, error);
     }
     memset(made->validity, 0, size);
     for (int64_t i = 0, at = 0; i < chunk_count(rows); at += chunk_at(rows, i++)->count) {
@@ -55,7 +55,7 @@ static kws_status copy_validity(const source *rows, result *made, kws_error *err
 // ---- Events ----
 
 static kws_status find_on_host(const request *asked, result *made, kws_error *error) {
-    event_list list = {0};
+    event_list list = {};
     kws_status status = event_list_reserve(&list, 1, error);
     if (status == KWS_OK)
         status = scan_chunks(asked, (scan_job){.kind = JOB_EVENTS}, &(event_outlet){.list = &list}, error);
@@ -70,9 +70,9 @@ static kws_status find_on_host(const request *asked, result *made, kws_error *er
 }
 
 static kws_status add_copy(result *made, const char *name, value_type type, const void *values, kws_error *error) {
-    void *copy = NULL;
+    void *copy = nullptr;
     TRY(result_add(made, name, type, false, &copy, error));
-    return gpu_copy(copy, values, made->length * value_bits(type) / 8, NULL, error);
+    return gpu_copy(copy, values, made->length * value_bits(type) / 8, nullptr, error);
 }
 
 static kws_status find_on_gpu(const request *asked, result *made, kws_error *error) {
@@ -111,7 +111,7 @@ static kws_status add_slots(const request *asked, result *made, const char *name
     TRY(result_add(made, name, TYPE_INT32, true, (void **)slots, error));
     int64_t count = made->length * made->capacity, size = count * (int64_t)sizeof **slots;
     if (made->device != ON_HOST)
-        return gpu_fill(*slots, 0xff, size, NULL, error);
+        return gpu_fill(*slots, 0xff, size, nullptr, error);
     blanking work = {*slots, count, scanner_copying_threads(asked->scanner, size)};
     run_parts(blank_part, &work, work.parts);
     return KWS_OK;
@@ -128,7 +128,7 @@ static kws_status find_bounded(const request *asked, result *made, kws_error *er
     TRY(add_slots(asked, made, "keyword_id", &bounded.keyword_id, error));
     TRY(add_slots(asked, made, "start", &bounded.start, error));
     TRY(add_slots(asked, made, "end", &bounded.end, error));
-    return scan_chunks(asked, (scan_job){.kind = JOB_BOUNDED, .bounded = bounded}, NULL, error);
+    return scan_chunks(asked, (scan_job){.kind = JOB_BOUNDED, .bounded = bounded}, nullptr, error);
 }
 
 // ---- Contains and counts ----
@@ -138,11 +138,11 @@ static kws_status mask_chunks(const request *asked, const kws_rule *rule, uint8_
     const source *rows = asked->rows;
     scan_job job = {.kind = JOB_CONTAINS, .rule = rule, .bits = bits};
     if (chunk_count(rows) == 1)
-        return scan_chunks(asked, job, NULL, error);
+        return scan_chunks(asked, job, nullptr, error);
     uint8_t *apart = job.bits = malloc(rows->count / 8 + chunk_count(rows));
     if (!apart)
         return OUT_OF_MEMORY(error);
-    kws_status status = scan_chunks(asked, job, NULL, error);
+    kws_status status = scan_chunks(asked, job, nullptr, error);
     memset(bits, 0, divide_up(rows->count, 8));
     for (int64_t i = 0, at = 0, first = 0; status == KWS_OK && i < chunk_count(rows); i++) {
         int64_t count = chunk_at(rows, i)->count;
@@ -155,8 +155,8 @@ static kws_status mask_chunks(const request *asked, const kws_rule *rule, uint8_
 }
 
 static kws_status contains(const request *asked, result *made, kws_error *error) {
-    void *bits = NULL;
-    kws_rule *rule = NULL;
+    void *bits = nullptr;
+    kws_rule *rule = nullptr;
     TRY(result_add(made, "contains", TYPE_BIT, false, &bits, error));
     TRY(copy_validity(asked->rows, made, error));
     if (asked->text)
@@ -169,9 +169,9 @@ static kws_status contains(const request *asked, result *made, kws_error *error)
 }
 
 static kws_status add_counts(const request *asked, job_kind kind, result *made, kws_error *error) {
-    void *counts = NULL;
+    void *counts = nullptr;
     TRY(result_add(made, "events", TYPE_INT64, false, &counts, error));
-    return scan_chunks(asked, (scan_job){.kind = kind, .counts = counts}, NULL, error);
+    return scan_chunks(asked, (scan_job){.kind = kind, .counts = counts}, nullptr, error);
 }
 
 static kws_status count_by_row(const request *asked, result *made, kws_error *error) {
@@ -185,18 +185,18 @@ static kws_status count_by_keyword(const request *asked, result *made, kws_error
 
 // Counts by row are the quicker to add up, until they take much more memory than those by keyword.
 static kws_status count_all(const request *asked, result *made, kws_error *error) {
-    int64_t *total = NULL, keywords = kws_keyword_count(asked->dictionary);
+    int64_t *total = nullptr, keywords = kws_keyword_count(asked->dictionary);
     made->length = 1;
     TRY(result_add(made, "events", TYPE_INT64, false, (void **)&total, error));
     if (!is_on_host(asked))
-        return kws_find_into(asked->scanner, chunk_at(asked->rows, 0), &(kws_events){0}, total, error);
+        return kws_find_into(asked->scanner, chunk_at(asked->rows, 0), &(kws_events){}, total, error);
     bool by_row = asked->rows->count <= 64 * keywords;
     int64_t length = by_row ? asked->rows->count : keywords, sum = 0;
-    int64_t *counts = reallocate(NULL, (length + 1) * sizeof *counts);
+    int64_t *counts = reallocate(nullptr, (length + 1) * sizeof *counts);
     if (!counts)
         return OUT_OF_MEMORY(error);
     const scan_job job = {.kind = by_row ? JOB_COUNT_BY_ROW : JOB_COUNT_BY_KEYWORD, .counts = counts};
-    kws_status status = scan_chunks(asked, job, NULL, error);
+    kws_status status = scan_chunks(asked, job, nullptr, error);
     for (int64_t i = 0; status == KWS_OK && i < length; i++)
         sum += counts[i];
     *total = sum;
@@ -219,7 +219,7 @@ static kws_status redact(const request *asked, result *made, kws_error *error) {
     if (!is_on_host(asked))
         return FAIL(error, KWS_ERROR_ARGUMENT, "redact takes only rows in host memory");
     TRY(copy_validity(asked->rows, made, error));
-    redacted_rows rows = {0};
+    redacted_rows rows = {};
     kws_status status = redact_chunks(asked, &rows, error);
     event_list_free(&rows.runs);
     result_adopt(made, "redacted", asked->rows->is_text ? TYPE_TEXT : TYPE_BINARY, rows.bytes.data);
@@ -237,16 +237,16 @@ job_function find_job(const char *name) {
     for (size_t i = 0; i < COUNT_OF(jobs); i++)
         if (strcmp(jobs[i].name, name) == 0)
             return jobs[i].job;
-    return NULL;
+    return nullptr;
 }
 
 kws_status run_request(job_function job, const request *asked, result *made, kws_error *error) {
     if (is_on_host(asked))
         return job(asked, made, error);
-    gpu_caller previous = {0};
+    gpu_caller previous = {};
     TRY(gpu_enter(asked->rows->device, &previous, error));
     kws_status status = job(asked, made, error);
-    kws_status queued = kws_scanner_wait(asked->scanner, status == KWS_OK ? error : NULL);
+    kws_status queued = kws_scanner_wait(asked->scanner, status == KWS_OK ? error : nullptr);
     gpu_leave(previous);
     return status == KWS_OK ? queued : status;
 }

@@ -11,13 +11,13 @@ typedef struct request {
     int (*should_stop)(void *context); // is asked between chunks, as the scanner asks it between batches
     void *stop_context;
     int64_t capacity; // for find_bounded
-    const char *text; // the rule of contains, or NULL; the replacement of redact
+    const char *text; // the rule of contains, or null; the replacement of redact
 } request;
 
 // `made` is empty, on the rows' device and as long as they are.
 typedef kws_status (*job_function)(const request *asked, result *made, kws_error *error);
 
-// By the names that Python uses. NULL if there is no such job.
+// By the names that Python uses. null if there is no such job.
 job_function find_job(const char *name);
 // Runs the job with the rows' GPU current, and waits for it.
 kws_status run_request(job_function job, const request *asked, result *made, kws_error *error);

@@ -16,7 +16,7 @@ static PyObject *exception_for(kws_status status) {
 }
 
 PyObject *raise_error(const kws_error *error) {
-    return PyErr_Occurred() ? NULL : PyErr_Format(exception_for(error->status), "%s", error->message);
+    return PyErr_Occurred() ? nullptr : PyErr_Format(exception_for(error->status), "%s", error->message);
 }
 
 static void release_wrapped(PyObject *capsule) {
@@ -40,7 +40,7 @@ const char *text_of(PyObject *value, const char *what, Py_ssize_t index, Py_ssiz
             PyErr_Format(PyExc_ValueError, "%s %zd holds a lone surrogate, which UTF-8 cannot encode", what, index);
         return text;
     }
-    char *bytes = NULL;
+    char *bytes = nullptr;
     if (PyBytes_Check(value))
         PyBytes_AsStringAndSize(value, &bytes, length);
     else

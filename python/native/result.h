@@ -34,15 +34,15 @@ typedef struct result {
     atomic_int references;
     int device; // ON_HOST, or a GPU
     int64_t length, capacity;
-    uint8_t *validity;  // of every column, or NULL
+    uint8_t *validity;  // of every column, or null
     int64_t null_count; // -1 if unknown
-    const char *unit;   // of the offsets of events, or NULL
+    const char *unit;   // of the offsets of events, or null
     int column_count, block_count;
     column columns[MOST_COLUMNS];
     gpu_buffer blocks[MOST_COLUMNS + 1]; // the memory that it owns; on the host, from malloc
 } result;
 
-// NULL if memory has run out.
+// null if memory has run out.
 result *result_new(int device, int64_t length);
 result *result_keep(result *self);
 void result_release(void *object);
@@ -56,7 +56,7 @@ kws_status result_allocate(result *self, int64_t size, void **memory, kws_error 
 // The bits in a value that is not text or binary.
 int value_bits(value_type type);
 
-// A list of `count` values of a column on the host, from number `first` on. `validity` may be NULL.
+// A list of `count` values of a column on the host, from number `first` on. `validity` may be null.
 PyObject *list_values(const column *of, const uint8_t *validity, int64_t first, int64_t count);
 
 // Parses the arguments (result, column index). Where `whole` allows it, the index may be -1, for all the columns.

@@ -8,7 +8,7 @@
 
 #define SCANNER_CAPSULE "kwscan.scanner"
 // Looking for signals takes the GIL, which may mean waiting for another thread.
-#define SECONDS_BETWEEN_SIGNALS 0.05
+constexpr double SECONDS_BETWEEN_SIGNALS = 0.05;
 
 typedef struct scanner {
     kws_scanner *inner;
@@ -42,10 +42,10 @@ static PyObject *new_scanner(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *capsule;
     int device, index, engine, threads;
     if (!PyArg_ParseTuple(arguments, "Oiiii", &capsule, &device, &index, &engine, &threads))
-        return NULL;
+        return nullptr;
     const kws_dictionary *dictionary = PyCapsule_GetPointer(capsule, DICTIONARY_CAPSULE);
     if (!dictionary)
-        return NULL;
+        return nullptr;
     scanner *self = calloc(1, sizeof *self);
     if (!self)
         return PyErr_NoMemory();
@@ -90,12 +90,12 @@ static PyObject *scan(PyObject *Py_UNUSED(module), PyObject *arguments) {
     long long capacity;
     if (!PyArg_ParseTuple(arguments, "OOspLz", &scanner_capsule, &source_capsule, &job_name, &in_characters, &capacity,
                           &text))
-        return NULL;
+        return nullptr;
     scanner *self = PyCapsule_GetPointer(scanner_capsule, SCANNER_CAPSULE);
-    const source *rows = self ? PyCapsule_GetPointer(source_capsule, SOURCE_CAPSULE) : NULL;
+    const source *rows = self ? PyCapsule_GetPointer(source_capsule, SOURCE_CAPSULE) : nullptr;
     job_function job = find_job(job_name);
     if (!rows || !job)
-        return rows ? PyErr_Format(PyExc_ValueError, "unknown job %s", job_name) : NULL;
+        return rows ? PyErr_Format(PyExc_ValueError, "unknown job %s", job_name) : nullptr;
     scanner_set_offsets(self->inner, in_characters ? KWS_OFFSETS_CHARS : KWS_OFFSETS_BYTES);
     const request asked = {.scanner = self->inner,
                            .dictionary = PyCapsule_GetPointer(self->dictionary, DICTIONARY_CAPSULE),
@@ -108,7 +108,7 @@ static PyObject *scan(PyObject *Py_UNUSED(module), PyObject *arguments) {
 }
 
 PyMethodDef scan_functions[] = {
-    {"new_scanner", new_scanner, METH_VARARGS, NULL},
-    {"scan", scan, METH_VARARGS, NULL},
-    {NULL, NULL, 0, NULL},
+    {"new_scanner", new_scanner, METH_VARARGS, nullptr},
+    {"scan", scan, METH_VARARGS, nullptr},
+    {nullptr, nullptr, 0, nullptr},
 };

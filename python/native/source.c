@@ -36,7 +36,7 @@ static PyObject *make_source(source_filler fill, PyObject *input) {
         return PyErr_NoMemory();
     self->device = ON_HOST;
     self->lenders = Py_NewRef(input);
-    kws_error error = {0};
+    kws_error error = {};
     if (fill(self, input, &error) != KWS_OK) {
         release_source(self);
         bool is_type = error.status == KWS_ERROR_ARGUMENT && !PyErr_Occurred();
@@ -48,7 +48,7 @@ static PyObject *make_source(source_filler fill, PyObject *input) {
 
 static kws_status add_chunk(source *self, const kws_rows *rows, kws_error *error) {
     self->count += rows->count;
-    self->has_nulls |= rows->validity != NULL;
+    self->has_nulls |= rows->validity != nullptr;
     return buffer_append(&self->chunks, rows, sizeof *rows, error);
 }
 
@@ -60,7 +60,7 @@ static kws_status add_own_rows(source *self, const void *bytes, int64_t size, kw
                            .count = (int64_t)(self->offsets.size / sizeof(int64_t)) - 1,
                            .offsets = self->offsets.data,
                            .offset_bits = 64,
-                           .validity = self->has_nulls ? self->validity.data : NULL};
+                           .validity = self->has_nulls ? self->validity.data : nullptr};
     return add_chunk(self, &rows, error);
 }
 
@@ -83,7 +83,7 @@ typedef struct row_copier {
 static bool stands_for_null(const row_copier *self, PyObject *value) {
     if (value == Py_None || PyUnicode_Check(value) || PyBytes_Check(value))
         return value == Py_None;
-    PyObject *answer = PyObject_CallFunctionObjArgs(self->is_null, value, NULL);
+    PyObject *answer = PyObject_CallFunctionObjArgs(self->is_null, value, nullptr);
     bool is_null = answer == Py_True;
     Py_XDECREF(answer);
     PyErr_Clear(); // the value is then refused for its type
@@ -123,7 +123,7 @@ static kws_status make_room(source *self, Py_ssize_t first, Py_ssize_t end, kws_
 
 // Waiting for each object to come from memory would take longer than scanning its text.
 static void prefetch_item(PyObject *list, Py_ssize_t index) {
-    const char *object = index < PyList_Size(list) ? (const char *)PyList_GetItem(list, index) : NULL;
+    const char *object = index < PyList_Size(list) ? (const char *)PyList_GetItem(list, index) : nullptr;
     if (object) {
         __builtin_prefetch(object);
         __builtin_prefetch(object + 64);
@@ -191,7 +191,7 @@ static kws_status fill_from_array(source *self, PyObject *capsules, kws_error *e
     bool names_device = PyCapsule_IsValid(array_capsule, "arrow_device_array");
     const struct ArrowSchema *schema = PyCapsule_GetPointer(schema_capsule, "arrow_schema");
     void *array =
-        schema ? PyCapsule_GetPointer(array_capsule, names_device ? "arrow_device_array" : "arrow_array") : NULL;
+        schema ? PyCapsule_GetPointer(array_capsule, names_device ? "arrow_device_array" : "arrow_array") : nullptr;
     if (!array)
         return KWS_ERROR_ARGUMENT;
     const struct ArrowArray *plain = array; // which a device array begins with
@@ -202,7 +202,7 @@ static kws_status fill_from_array(source *self, PyObject *capsules, kws_error *e
     kws_rows rows;
     if (names_device) {
         PyThreadState *thread = PyEval_SaveThread();
-        kws_status status = kws_rows_from_arrow_device(schema, array, NULL, &rows, error);
+        kws_status status = kws_rows_from_arrow_device(schema, array, nullptr, &rows, error);
         PyEval_RestoreThread(thread);
         TRY(status);
         if (rows.memory == KWS_MEMORY_DEVICE)
@@ -269,7 +269,7 @@ static kws_status read_tensor(const DLTensor *tensor, flat_array *array, kws_err
     if (!on_gpu && type != kDLCPU && type != kDLCUDAHost)
         return FAIL(error, KWS_ERROR_ARGUMENT, "the rows are on DLPack device type %d, not on the CPU or CUDA", type);
     int64_t length = tensor->ndim == 1 ? tensor->shape[0] : 0;
-    *array = (flat_array){.data = tensor->data ? (const char *)tensor->data + tensor->byte_offset : NULL,
+    *array = (flat_array){.data = tensor->data ? (const char *)tensor->data + tensor->byte_offset : nullptr,
                           .length = length,
                           .item_bits = tensor->dtype.bits * tensor->dtype.lanes,
                           .is_flat = tensor->ndim == 1 && (length < 2 || !tensor->strides || tensor->strides[0] == 1),
@@ -339,7 +339,10 @@ static PyObject *rows_from_pair(PyObject *Py_UNUSED(module), PyObject *pair) {
 }
 
 PyMethodDef source_functions[] = {
-    {"rows_from_value", rows_from_value, METH_O, NULL}, {"rows_from_iterable", rows_from_iterable, METH_VARARGS, NULL},
-    {"rows_from_array", rows_from_array, METH_O, NULL}, {"rows_from_stream", rows_from_stream, METH_O, NULL},
-    {"rows_from_pair", rows_from_pair, METH_O, NULL},   {NULL, NULL, 0, NULL},
+    {"rows_from_value", rows_from_value, METH_O, nullptr},
+    {"rows_from_iterable", rows_from_iterable, METH_VARARGS, nullptr},
+    {"rows_from_array", rows_from_array, METH_O, nullptr},
+    {"rows_from_stream", rows_from_stream, METH_O, nullptr},
+    {"rows_from_pair", rows_from_pair, METH_O, nullptr},
+    {nullptr, nullptr, 0, nullptr},
 };

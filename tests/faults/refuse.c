@@ -10,12 +10,12 @@ int __wrap_main(int argc, char **argv);
 // Not before main: the CUDA runtime is linked in, and its constructors don't check their allocations.
 int __wrap_main(int argc, char **argv) {
     const char *number = getenv("KWS_REFUSE");
-    host_allocator.refused = number ? strtol(number, NULL, 10) : 0;
+    host_allocator.refused = number ? strtol(number, nullptr, 10) : 0;
     host_allocator.armed = true;
     return __real_main(argc, argv);
 }
 
-__attribute__((destructor)) static void report(void) {
+[[gnu::destructor]] static void report(void) {
     if (!host_allocator.refused)
         fprintf(stderr, "%ld\n", (long)host_allocator.requests);
 }

@@ -10,8 +10,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     options.column_count = choose(&input, COUNT_OF(columns) + 1);
     uint32_t flags = choose(&input, 8), variation = choose(&input, 256);
     options.quote = flags & 1;
-    options.key = flags & 2 ? "a" : NULL;
-    options.encoding = flags & 4 ? "windows-1252" : NULL;
+    options.key = flags & 2 ? "a" : nullptr;
+    options.encoding = flags & 4 ? "windows-1252" : nullptr;
     check_reading_agrees(&options, input, variation);
     return 0;
 }

@@ -6,8 +6,8 @@
 #include "tests/support/saved.h"
 
 static void load(const void *bytes, size_t size) {
-    kws_dictionary *dictionary = NULL;
-    if (kws_dictionary_from_bytes(bytes, size, &dictionary, NULL) == KWS_OK)
+    kws_dictionary *dictionary = nullptr;
+    if (kws_dictionary_from_bytes(bytes, size, &dictionary, nullptr) == KWS_OK)
         exercise_dictionary(dictionary);
 }
 

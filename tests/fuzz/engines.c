@@ -27,7 +27,7 @@ static void take_rows(problem *self, text_span input) {
         const char *end = memchr(input.bytes, '|', (size_t)input.size);
         int64_t size = end ? end - input.bytes : input.size;
         problem_add_row(self, input.bytes, (size_t)size);
-        input = span_from(input, size + (end != NULL));
+        input = span_from(input, size + (end != nullptr));
     }
 }
 

@@ -18,7 +18,7 @@ uint32_t choose(text_span *input, uint32_t count) {
 text_span take_line(text_span *input) {
     const char *end = memchr(input->bytes, '\n', (size_t)input->size);
     text_span line = {input->bytes, end ? end - input->bytes : input->size};
-    *input = span_from(*input, line.size + (end != NULL));
+    *input = span_from(*input, line.size + (end != nullptr));
     return line;
 }
 
@@ -35,7 +35,7 @@ enum {
 };
 
 static buffer stored_form(const input_options *options, text_span input, bool padded) {
-    buffer stored = {0};
+    buffer stored = {};
     if (padded) {
         if (options->format == INPUT_CSV)
             append_format(&stored, "a%cb%cc\n", options->delimiter, options->delimiter);
@@ -50,7 +50,7 @@ static buffer stored_form(const input_options *options, text_span input, bool pa
 
 void check_reading_agrees(const input_options *options, text_span input, uint32_t variation) {
     bool padded = variation % 4 == 3 && (options->format != INPUT_CSV || options->delimiter);
-    buffer stored = stored_form(options, input, padded), packed = {0};
+    buffer stored = stored_form(options, input, padded), packed = {};
     reading how = {.name = "data", .options = *options, .batch_size = 1 << 20, .threads = 1};
     setenv("KWSCAN_CPU", "avx2", 1);
     buffer whole = read_transcript(&how, stored.data, stored.size);
@@ -73,7 +73,7 @@ void exercise_dictionary(kws_dictionary *dictionary) {
     enum {
         MOST_TEXT = 300
     };
-    buffer text = {0};
+    buffer text = {};
     for (int32_t id = 0; id < kws_keyword_count(dictionary); id++) {
         kws_keyword keyword = kws_keyword_at(dictionary, id);
         REQUIRE_THAT(strcmp(keyword.label, kws_label_at(dictionary, keyword.label_id)) == 0);
@@ -84,7 +84,7 @@ void exercise_dictionary(kws_dictionary *dictionary) {
     int64_t counts[KWS_ENGINE_FILTER + 1];
     for (kws_engine engine = KWS_ENGINE_AUTO; engine <= KWS_ENGINE_FILTER; engine++) {
         const kws_scanner_options options = {.device = KWS_DEVICE_CPU, .engine = engine, .threads = 1};
-        kws_scanner *scanner = NULL;
+        kws_scanner *scanner = nullptr;
         MUST(kws_scanner_new(dictionary, &options, &scanner, &error));
         MUST(kws_count_by_row(scanner, &rows, &counts[engine], &error));
         REQUIRE_THAT(counts[engine] == counts[0]);

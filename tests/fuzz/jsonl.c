@@ -8,7 +8,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     options.column_count = choose(&input, COUNT_OF(columns) + 1);
     uint32_t flags = choose(&input, 8), variation = choose(&input, 256);
     options.format = flags == 6 ? INPUT_AUTO : flags == 4 ? INPUT_FILE : INPUT_JSONL;
-    options.key = flags & 1 ? "a" : NULL;
+    options.key = flags & 1 ? "a" : nullptr;
     check_reading_agrees(&options, input, variation);
     return 0;
 }

@@ -21,8 +21,8 @@ static uint64_t rounds_in(const syntax_tree *tree, const syntax_node *node) {
 }
 
 static bool is_quick(text_span text) {
-    syntax_tree tree = {0};
-    MUST(syntax_parse(&tree, (const uint8_t *)text.bytes, (size_t)text.size, NULL, &error));
+    syntax_tree tree = {};
+    MUST(syntax_parse(&tree, (const uint8_t *)text.bytes, (size_t)text.size, nullptr, &error));
     bool quick = rounds_in(&tree, node_at(&tree, tree.root)) <= MOST_ROUNDS;
     syntax_free(&tree);
     return quick;
@@ -46,7 +46,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     uint32_t options = KWS_REGEX | choose(&input, 2) * KWS_IGNORE_CASE;
     options |= boundary_option(choose(&input, BOUNDARY_KINDS));
     text_span text = take_line(&input);
-    kws_dictionary *dictionary = NULL;
+    kws_dictionary *dictionary = nullptr;
     kws_error error;
     kws_status status = kws_compile(&text.bytes, &(size_t){(size_t)text.size}, 1, options, &dictionary, &error);
     REQUIRE_THAT(status == KWS_OK || status == KWS_ERROR_KEYWORD || status == KWS_ERROR_LIMIT);

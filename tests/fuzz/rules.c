@@ -8,7 +8,7 @@ static kws_scanner *scanner;
 
 static void set_up(void) {
     static const char *const labels[] = {"a", "b", "b", "count", "it's é"};
-    kws_builder *builder = NULL;
+    kws_builder *builder = nullptr;
     MUST(kws_builder_new(&builder, &error));
     for (size_t i = 0; i < COUNT_OF(labels); i++)
         MUST(kws_builder_add(builder, &"vwxyz"[i], 1, labels[i], 0, &error));
@@ -20,11 +20,11 @@ static void set_up(void) {
 // The verdicts on eight rows, or -1 if the rule is refused.
 static int judge(const char *before, const uint8_t *data, size_t size, const char *after, kws_error *cause) {
     static const char text[] = "\nv\nw\nwx\nwww\nvwxyz\nyz\nvvxxzzz\n";
-    buffer source = {0};
+    buffer source = {};
     append(&source, before, strlen(before));
     append(&source, data, strnlen((const char *)data, size));
     append(&source, after, strlen(after) + 1);
-    kws_rule *rule = NULL;
+    kws_rule *rule = nullptr;
     kws_status status = kws_rule_parse(dictionary, source.data, &rule, cause);
     buffer_free(&source);
     if (status != KWS_OK) {

@@ -46,7 +46,7 @@ static void *take(size_t size) {
 }
 
 static void give_back(void *memory) {
-    simulator.live_allocations -= memory != NULL;
+    simulator.live_allocations -= memory != nullptr;
     free(memory);
 }
 
@@ -58,7 +58,7 @@ static void run_scan(const operation *step) {
         MUST(cpu_scan(step->scanner->engines, job, &error));
         return;
     }
-    event_list all = {0};
+    event_list all = {};
     MUST(cpu_find(step->scanner->engines, job, &all, &error));
     *job->total = all.events.count;
     int64_t count = MIN(all.events.count - step->first_event, job->room.count);
@@ -69,14 +69,12 @@ static void run_scan(const operation *step) {
     event_list_free(&all);
 }
 
-kws_status __wrap_gpu_enter(int index, gpu_caller *previous, kws_error *error) {
+kws_status __wrap_gpu_enter(int, gpu_caller *, kws_error *error) {
     simulator.starts++;
-    (void)index, (void)previous;
     return maybe_fail(error);
 }
 
-void __wrap_gpu_leave(gpu_caller previous) {
-    (void)previous;
+void __wrap_gpu_leave(gpu_caller) {
 }
 
 kws_status __wrap_gpu_free_bytes(size_t *size, kws_error *error) {
@@ -87,7 +85,7 @@ kws_status __wrap_gpu_free_bytes(size_t *size, kws_error *error) {
 void __wrap_gpu_release(gpu_buffer *self) {
     simulator.bytes_in_use -= self->pinned ? 0 : (long)self->capacity;
     give_back(self->data);
-    self->data = NULL;
+    self->data = nullptr;
     self->capacity = 0;
 }
 
@@ -136,10 +134,8 @@ kws_status __wrap_gpu_copy(void *to, const void *from, size_t size, void *stream
     return KWS_OK;
 }
 
-kws_status __wrap_gpu_matcher_new(const matcher *source, const regex_set *regex, kws_engine engine, gpu_matcher **made,
+kws_status __wrap_gpu_matcher_new(const matcher *source, const regex_set *, kws_engine, gpu_matcher **made,
                                   kws_error *error) {
-    (void)regex;
-    (void)engine;
     TRY(maybe_fail(error));
     simulator.uploads++;
     *made = take(sizeof **made);
@@ -157,7 +153,7 @@ kws_status __wrap_gpu_scanner_new(const gpu_matcher *tables, const kws_scanner_o
     gpu_scanner *self = *made = take(sizeof *self);
     self->keyword_count = kws_keyword_count(tables->dictionary);
     self->stream = options->stream;
-    return cpu_scanner_new(tables->dictionary, &(kws_scanner_options){0}, &self->engines, error);
+    return cpu_scanner_new(tables->dictionary, &(kws_scanner_options){}, &self->engines, error);
 }
 
 void __wrap_gpu_scanner_free(gpu_scanner *self) {
@@ -172,7 +168,6 @@ kws_status __wrap_gpu_scan(gpu_scanner *self, const scan_job *job, int64_t first
     return KWS_OK;
 }
 
-kws_status __wrap_gpu_wait(gpu_scanner *self, kws_stats *stats, kws_error *error) {
-    (void)stats;
+kws_status __wrap_gpu_wait(gpu_scanner *self, kws_stats *, kws_error *error) {
     return __wrap_gpu_stream_wait(self->stream, error);
 }

@@ -111,7 +111,7 @@ Test(staging, scanners_share_tables_and_allocate_nothing_once_warm) {
 Test(automatic, leaves_cuda_alone_for_a_small_job) {
     rng random = random_new(4);
     problem next = make_problem(sparse, 300000, &random);
-    cr_assert_eq(check_with(&next, (kws_scanner_options){0}, &random).gpu_bytes, 0);
+    cr_assert_eq(check_with(&next, (kws_scanner_options){}, &random).gpu_bytes, 0);
     cr_assert_eq(simulator.starts, 0);
     problem_free(&next);
 }
@@ -125,10 +125,10 @@ Test(automatic, starts_the_gpu_only_where_it_repays) {
 }
 
 Test(automatic, a_slow_start_on_the_cpu_does_not_start_the_gpu) {
-    kws_dictionary *dictionary = NULL;
-    device_plan *plan = NULL;
-    MUST(kws_compile((const char *[]){"a"}, NULL, 1, 0, &dictionary, &error));
-    MUST(device_plan_new(dictionary, &(kws_scanner_options){0}, &plan, &error));
+    kws_dictionary *dictionary = nullptr;
+    device_plan *plan = nullptr;
+    MUST(kws_compile((const char *[]){"a"}, nullptr, 1, 0, &dictionary, &error));
+    MUST(device_plan_new(dictionary, &(kws_scanner_options){}, &plan, &error));
     device_plan_expect(plan, 1 << 30, 16);
     for (int i = 0; i < 4096; i++)
         device_plan_record(plan, false, 1 << 18, i < 32 ? 0.01 : 0.0004);
@@ -139,8 +139,8 @@ Test(automatic, a_slow_start_on_the_cpu_does_not_start_the_gpu) {
 
 // A plan that has been told of endless work on a very slow CPU, and has its GPU up.
 static device_plan *eager_plan(const kws_dictionary *dictionary) {
-    device_plan *plan = NULL;
-    MUST(device_plan_new(dictionary, &(kws_scanner_options){0}, &plan, &error));
+    device_plan *plan = nullptr;
+    MUST(device_plan_new(dictionary, &(kws_scanner_options){}, &plan, &error));
     device_plan_expect(plan, INT64_MAX / 2, 1);
     for (int i = 0; i < 100; i++)
         device_plan_record(plan, false, 1, 1000);
@@ -149,8 +149,8 @@ static device_plan *eager_plan(const kws_dictionary *dictionary) {
 }
 
 Test(automatic, sends_batches_to_the_faster_device_and_tries_the_other_now_and_then) {
-    kws_dictionary *dictionary = NULL;
-    MUST(kws_compile((const char *[]){"a"}, NULL, 1, 0, &dictionary, &error));
+    kws_dictionary *dictionary = nullptr;
+    MUST(kws_compile((const char *[]){"a"}, nullptr, 1, 0, &dictionary, &error));
     device_plan *plan = eager_plan(dictionary);
     for (int gpu_is_faster = 0; gpu_is_faster < 2; gpu_is_faster++) {
         int on_faster = 0;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <stdatomic.h>
-#include <stdbool.h>
 
 typedef struct allocator_watch {
     atomic_long live;     // blocks not yet freed, whether or not it was armed for them

@@ -60,7 +60,7 @@ static void *fetch(kws_memory memory, const void *from, size_t size) {
 
 static void check_find(const subject *self, const problem *source, const kws_rows *rows, const char *label) {
     event_cursor cursor = {source, label, "kws_find", 0};
-    kws_events events = {0};
+    kws_events events = {};
     kws_error error;
     require_ok(kws_find(self->scanner, rows, &events, &error), &error, label, cursor.call);
     size_t count = events.count;

@@ -60,7 +60,7 @@ static void append_relative(buffer *to, const problem *self, const recipe *wante
 }
 
 void generate_keywords(problem *self, const recipe *wanted, rng *random) {
-    buffer keyword = {0};
+    buffer keyword = {};
     for (int64_t i = 0; i < wanted->keywords + (wanted->giant > 0); i++) {
         keyword.size = 0;
         if (i == 0 || i == wanted->keywords)

@@ -20,7 +20,7 @@ static void place_offsets(layout *self, const test_row *rows, rng *random) {
     int64_t count = self->rows.count;
     int32_t bits = self->rows.offset_bits;
     bool with_ends = has_gaps(rows, count) || random_chance(random, 10);
-    buffer offsets = {0}, ends = {0};
+    buffer offsets = {}, ends = {};
     for (int64_t i = 0; i < count; i++) {
         append_offset(&offsets, bits, rows[i].start);
         append_offset(&ends, bits, rows[i].end);
@@ -46,7 +46,7 @@ static placed place_bitmap(const layout *self, const test_row *rows, bool validi
         bits[bit / 8] = (bits[bit / 8] & ~(1 << bit % 8)) | (marked != validity) << bit % 8;
         needed |= marked;
     }
-    placed bitmap = needed ? place(self->rows.memory, bits, size, random_between(random, 0, 3)) : (placed){0};
+    placed bitmap = needed ? place(self->rows.memory, bits, size, random_between(random, 0, 3)) : (placed){};
     free(bits);
     return bitmap;
 }

@@ -15,7 +15,7 @@
 static void allocate_on_host(placed *self) {
     size_t page = sysconf(_SC_PAGESIZE), usable = round_up(self->size, page);
     self->allocated = usable + 2 * page;
-    self->allocation = mmap(NULL, self->allocated, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    self->allocation = mmap(nullptr, self->allocated, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (self->allocation == MAP_FAILED || mprotect((char *)self->allocation + page, usable, PROT_READ | PROT_WRITE))
         FAIL_TEST("out of memory");
     self->data = (char *)self->allocation + page + usable - self->size;
@@ -42,7 +42,7 @@ void unplace(placed *self) {
     else if (self->allocation)
         MUST(gpu_check(cudaFree(self->allocation), "free", &error));
 #endif
-    *self = (placed){0};
+    *self = (placed){};
 }
 
 void transfer(kws_memory memory, void *to, const void *from, size_t size) {
@@ -53,8 +53,8 @@ void transfer(kws_memory memory, void *to, const void *from, size_t size) {
     if (memory == KWS_MEMORY_HOST) {
         memcpy(to, from, size);
     } else {
-        MUST(gpu_copy(to, from, size, NULL, &error));
-        MUST(gpu_stream_wait(NULL, &error));
+        MUST(gpu_copy(to, from, size, nullptr, &error));
+        MUST(gpu_stream_wait(nullptr, &error));
     }
 }
 
@@ -65,7 +65,7 @@ static void require(int lock) {
     if (program < 0 || flock(program, lock))
         FAIL_TEST("cannot lock the test program");
     kws_error error;
-    gpu_caller previous = {0};
+    gpu_caller previous = {};
     if (gpu_enter(0, &previous, &error) == KWS_OK)
         return;
     const char *required = getenv("KWS_REQUIRE_GPU");

@@ -5,7 +5,7 @@
 #include "tests/support/must.h"
 
 typedef struct placed {
-    void *data; // NULL for no array
+    void *data; // null for no array
     size_t size;
     kws_memory memory;
     void *allocation;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 void append(buffer *self, const void *bytes, size_t size) {
-    if (size && buffer_append(self, bytes, size, NULL) != KWS_OK)
+    if (size && buffer_append(self, bytes, size, nullptr) != KWS_OK)
         FAIL_TEST("out of memory");
 }
 

@@ -10,7 +10,7 @@
 // `call` takes `&error` as its last argument.
 #define MUST(call)                                                                                                     \
     do {                                                                                                               \
-        kws_error error = {0};                                                                                         \
+        kws_error error = {};                                                                                          \
         if ((call) != KWS_OK)                                                                                          \
             FAIL_TEST("%s: %s", #call, error.message);                                                                 \
     } while (0)
@@ -30,7 +30,7 @@
 
 void append(buffer *self, const void *bytes, size_t size);
 void repeat(buffer *text, const char *unit, size_t times);
-// Zeroed memory, never NULL.
+// Zeroed memory, never null.
 void *allocate(size_t size);
 
 #define APPEND_ITEM(self, type, ...) append(self, &(type){__VA_ARGS__}, sizeof(type))

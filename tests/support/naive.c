@@ -58,8 +58,8 @@ static bool has_options(const problem *self) {
 }
 
 void problem_solve(problem *self) {
-    buffer *patterns = has_options(self) ? naive_patterns(self) : NULL;
-    buffer by_first_byte[256] = {0};
+    buffer *patterns = has_options(self) ? naive_patterns(self) : nullptr;
+    buffer by_first_byte[256] = {};
     const test_keyword *keywords = self->keywords.data;
     for (int32_t id = 0; id < ITEM_COUNT(&self->keywords, test_keyword); id++)
         if (keywords[id].length)

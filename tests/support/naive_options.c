@@ -17,7 +17,7 @@ static void add_literal(buffer *pattern, buffer *literal, uint32_t options) {
 }
 
 static buffer make_pattern(const char *bytes, size_t length, uint32_t options) {
-    buffer pattern = {0}, literal = {0};
+    buffer pattern = {}, literal = {};
     bool wild = options & KWS_WILDCARD;
     for (size_t i = 0; i < length; i++) {
         if (wild && bytes[i] == '?') {
@@ -106,7 +106,7 @@ static bool is_allowed(const test_event *event, const buffer *allowed) {
 
 // Takes the row's events in order, and keeps those that the kind of match does.
 static void select_event(problem *self, test_event event) {
-    test_event *last = self->events.size ? (test_event *)((char *)self->events.data + self->events.size) - 1 : NULL;
+    test_event *last = self->events.size ? (test_event *)((char *)self->events.data + self->events.size) - 1 : nullptr;
     if (self->match == KWS_MATCH_ALL || !last || last->row != event.row || event.start >= last->end)
         append(&self->events, &event, sizeof event);
     else if (event.start == last->start &&
@@ -118,8 +118,8 @@ void naive_solve_row(problem *self, const buffer *patterns, int64_t row) {
     const test_row *bounds = (const test_row *)self->rows.data + row;
     int64_t size = bounds->end - bounds->start;
     const char *text = size ? (const char *)self->text.data + bounds->start : "";
-    naive_text views[FOLDS + 1] = {0};
-    buffer found = {0}, allowed = {0};
+    naive_text views[FOLDS + 1] = {};
+    buffer found = {}, allowed = {};
     for (int32_t id = 0; id < ITEM_COUNT(&self->keywords, test_keyword); id++) {
         const test_keyword *keyword = (const test_keyword *)self->keywords.data + id;
         buffer *list = keyword->allowed ? &allowed : &found;

@@ -16,7 +16,7 @@ syntax_tree *naive_regex_new(const char *text, size_t length, uint32_t options) 
     if (!cases.pairs.size)
         MUST(case_pairs_init(&cases, &error));
     syntax_tree *tree = allocate(sizeof *tree);
-    MUST(syntax_parse(tree, (const uint8_t *)text, length, options & KWS_IGNORE_CASE ? &cases : NULL, &error));
+    MUST(syntax_parse(tree, (const uint8_t *)text, length, options & KWS_IGNORE_CASE ? &cases : nullptr, &error));
     return tree;
 }
 
@@ -96,7 +96,7 @@ static void follow(const reading *self, const syntax_node *node, buffer *set) {
         follow(self, child_at(self->tree, node, i), set);
     if (node->kind == NODE_SEQUENCE)
         return;
-    buffer ends = {0}, branch = {0};
+    buffer ends = {}, branch = {};
     for (uint32_t i = 0; node->kind == NODE_CHOICE && i < node->child_count; i++) {
         branch.size = 0;
         append(&branch, set->data, set->size);
@@ -113,7 +113,7 @@ static void follow(const reading *self, const syntax_node *node, buffer *set) {
 bool naive_regex_find(const syntax_tree *tree, const naive_text *row, uint32_t options, int32_t id, buffer *found) {
     reading self = {tree, row->codes.data, (int32_t)ITEM_COUNT(&row->codes, int32_t)};
     const int64_t *offsets = row->offsets.data;
-    buffer ends = {0};
+    buffer ends = {};
     bool empty = false;
     for (int32_t start = 0, resume = 0; start <= self.length; start++) {
         if (start < resume && (empty || node_at(tree, tree->root)->shortest))

@@ -99,7 +99,7 @@ static int combining_class(int32_t code) {
 
 static codes decompose_piece(const int32_t *piece, int64_t count, uint32_t options) {
     bool strip = options & KWS_STRIP_ACCENTS;
-    codes kept = {0};
+    codes kept = {};
     int32_t base = NAIVE_NONE;
     for (int64_t i = 0; i < count; i++) {
         codes parts = decompose(piece[i], options);
@@ -132,7 +132,7 @@ static void fold_pieces(naive_text *self) {
             folded = decompose_piece(piece, pieces[i].last - pieces[i].first, self->options);
         for (int j = 0; j < folded.count; j++)
             APPEND_ITEM(&self->folded, int32_t,
-                        self->options & KWS_IGNORE_CASE ? simple_fold(folded.at[j]) : folded.at[j]);
+                        self->options &KWS_IGNORE_CASE ? simple_fold(folded.at[j]) : folded.at[j]);
         pieces[i].fold_end = ITEM_COUNT(&self->folded, int32_t);
     }
 }

@@ -41,7 +41,7 @@ void problem_free(problem *self) {
 }
 
 kws_dictionary *problem_compile(const problem *self) {
-    kws_builder *builder = NULL;
+    kws_builder *builder = nullptr;
     MUST(kws_builder_new(&builder, &error));
     for (int64_t i = 0; i < ITEM_COUNT(&self->keywords, test_keyword); i++) {
         const test_keyword *keyword = (const test_keyword *)self->keywords.data + i;
@@ -49,9 +49,9 @@ kws_dictionary *problem_compile(const problem *self) {
         if (keyword->allowed)
             MUST(kws_builder_allow(builder, bytes, keyword->length, keyword->options, &error));
         else
-            MUST(kws_builder_add(builder, bytes, keyword->length, NULL, keyword->options, &error));
+            MUST(kws_builder_add(builder, bytes, keyword->length, nullptr, keyword->options, &error));
     }
-    kws_dictionary *dictionary = NULL;
+    kws_dictionary *dictionary = nullptr;
     MUST(kws_builder_compile(builder, self->match, &dictionary, &error));
     kws_builder_free(builder);
     return dictionary;

@@ -17,7 +17,7 @@ bool random_chance(rng *self, int percent) {
 
 static int64_t setting(const char *name, int64_t otherwise) {
     const char *text = getenv(name);
-    return text && *text ? strtoll(text, NULL, 10) : otherwise;
+    return text && *text ? strtoll(text, nullptr, 10) : otherwise;
 }
 
 int64_t rounds(int64_t usual) {

@@ -99,7 +99,7 @@ static void *drip(void *context) {
             sched_yield();
     }
     close(pipe);
-    return NULL;
+    return nullptr;
 }
 
 // Each character of the row must come from a stretch of the source that is itself or one escape, with no gaps.
@@ -185,8 +185,8 @@ static void write_batch(session *self, record_index *index, const input_batch *b
 static void *work(void *context) {
     session *self = context;
     bool on_gpu = self->how->device == KWS_DEVICE_CUDA;
-    input_batch batch = {0};
-    record_index index = {0};
+    input_batch batch = {};
+    record_index index = {};
     for (;;) {
         pthread_mutex_lock(&self->claiming);
         bool claimed = input_claim(self->source, self->how->batch_size, &batch);
@@ -207,18 +207,18 @@ static void *work(void *context) {
     }
     records_free(&index);
     input_batch_free(&batch);
-    return NULL;
+    return nullptr;
 }
 
 static kws_status read_all(session *self, kws_error *error) {
     TRY(input_open(self->how->name, &self->how->options, &self->source, error));
     self->line = input_describe(self->source)->header_lines + 1;
-    pthread_t helpers[8] = {0};
+    pthread_t helpers[8] = {};
     for (int i = 1; i < self->how->threads; i++)
-        CHECK(pthread_create(&helpers[i], NULL, work, self) == 0);
+        CHECK(pthread_create(&helpers[i], nullptr, work, self) == 0);
     work(self);
     for (int i = 1; i < self->how->threads; i++)
-        pthread_join(helpers[i], NULL);
+        pthread_join(helpers[i], nullptr);
     return self->failed ? KWS_OK : input_check_columns(self->source, error);
 }
 
@@ -229,7 +229,7 @@ buffer read_transcript(const reading *how, const void *bytes, size_t size) {
     bool piped = how->drip;
     if (piped) {
         CHECK(signal(SIGPIPE, SIG_IGN) != SIG_ERR && mkfifo(how->name, 0600) == 0);
-        CHECK(pthread_create(&writer, NULL, drip, &self) == 0);
+        CHECK(pthread_create(&writer, nullptr, drip, &self) == 0);
     } else {
         write_file(how->name, bytes, size);
     }
@@ -239,7 +239,7 @@ buffer read_transcript(const reading *how, const void *bytes, size_t size) {
     input_close(self.source);
     self.over = true;
     if (piped)
-        pthread_join(writer, NULL);
+        pthread_join(writer, nullptr);
     CHECK(unlink(how->name) == 0);
     append(&self.transcript, "", 1);
     self.transcript.size--;

@@ -20,7 +20,7 @@ typedef struct reading {
 // The caller frees the result, which is a C string unless the input has NULs.
 buffer read_transcript(const reading *how, const void *bytes, size_t size);
 
-void append_format(buffer *self, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]] void append_format(buffer *self, const char *format, ...);
 // Append one more gzip member or zstd frame.
 void append_gzip(buffer *self, const void *bytes, size_t size);
 void append_zstd(buffer *self, const void *bytes, size_t size);

@@ -60,15 +60,15 @@ static void add_choice(buffer *text, const char *const *alphabet, int depth, rng
 }
 
 static bool is_within_limits(const buffer *text, uint32_t options) {
-    kws_dictionary *dictionary = NULL;
-    kws_status status = kws_compile(&(const char *){text->data}, &text->size, 1, options, &dictionary, NULL);
+    kws_dictionary *dictionary = nullptr;
+    kws_status status = kws_compile(&(const char *){text->data}, &text->size, 1, options, &dictionary, nullptr);
     kws_dictionary_free(dictionary);
     return status != KWS_ERROR_LIMIT;
 }
 
 static void add_keywords(problem *self, const char *const *alphabet, rng *random) {
     int64_t keywords = RANDOM_OF(random, 1, 1, 1, 2, 3, 8), allowed = RANDOM_OF(random, 0, 0, 0, 0, 2);
-    buffer text = {0};
+    buffer text = {};
     for (int64_t i = 0; i < keywords + allowed; i++) {
         uint32_t options = RANDOM_OF(random, 0, 0, KWS_IGNORE_CASE) |
                            (random_chance(random, 25) ? KWS_BOUNDARY_WORD << random_between(random, 0, 3) : 0);

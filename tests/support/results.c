@@ -150,7 +150,7 @@ kws_status results_call(results *self, result_call call, kws_scanner *scanner, c
     case CALL_FIND_BOUNDED:
         return kws_find_bounded(scanner, rows, &bounded, error);
     case CALL_CONTAINS:
-        return kws_contains(scanner, rows, NULL, actual(self, BITS), error);
+        return kws_contains(scanner, rows, nullptr, actual(self, BITS), error);
     case CALL_COUNT_BY_ROW:
         return kws_count_by_row(scanner, rows, actual(self, ROW_COUNTS), error);
     default:

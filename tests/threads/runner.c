@@ -41,7 +41,7 @@ static bool passes(const test_entry *test) {
 }
 
 int main(void) {
-    int counts[2] = {0};
+    int counts[2] = {};
     for (const test_entry *test = entries; test; test = test->next) {
         if (!test->name)
             continue;

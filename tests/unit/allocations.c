@@ -21,7 +21,7 @@ static void check_refusal(kws_status status, const kws_error *error, long reques
 // `call` takes `&error` as its last argument.
 #define SURVIVE(call)                                                                                                  \
     for (kws_status status = KWS_ERROR_MEMORY; status != KWS_OK;) {                                                    \
-        kws_error error = {0};                                                                                         \
+        kws_error error = {};                                                                                          \
         long before = watch->requests;                                                                                 \
         watch->armed = true;                                                                                           \
         status = (call);                                                                                               \
@@ -31,23 +31,23 @@ static void check_refusal(kws_status status, const kws_error *error, long reques
     }
 
 static kws_dictionary *compile(const problem *source) {
-    kws_builder *builder = NULL;
+    kws_builder *builder = nullptr;
     SURVIVE(kws_builder_new(&builder, &error));
     for (int64_t i = 0; i < ITEM_COUNT(&source->keywords, test_keyword); i++) {
         const test_keyword *keyword = (const test_keyword *)source->keywords.data + i;
         const char *bytes = keyword->length ? (const char *)source->keyword_bytes.data + keyword->at : "";
-        SURVIVE(keyword->allowed
-                    ? kws_builder_allow(builder, bytes, keyword->length, keyword->options, &error)
-                    : kws_builder_add(builder, bytes, keyword->length, i % 2 ? "odd" : NULL, keyword->options, &error));
+        SURVIVE(keyword->allowed ? kws_builder_allow(builder, bytes, keyword->length, keyword->options, &error)
+                                 : kws_builder_add(builder, bytes, keyword->length, i % 2 ? "odd" : nullptr,
+                                                   keyword->options, &error));
     }
-    kws_dictionary *dictionary = NULL;
+    kws_dictionary *dictionary = nullptr;
     SURVIVE(kws_builder_compile(builder, source->match, &dictionary, &error));
     kws_builder_free(builder);
     return dictionary;
 }
 
 static kws_dictionary *save_and_load(kws_dictionary *dictionary) {
-    void *bytes = NULL;
+    void *bytes = nullptr;
     size_t size = 0;
     SURVIVE(kws_dictionary_to_bytes(dictionary, &bytes, &size, &error));
     kws_dictionary_free(dictionary);
@@ -65,7 +65,7 @@ static void fill_results(const subject *tested, const problem *source, const kws
     snprintf(label, sizeof label, "%s, with request %ld refused", source->name, (long)watch->refused);
     results_check(&buffers, label);
     results_free(&buffers);
-    kws_events events = {0};
+    kws_events events = {};
     SURVIVE(kws_find(tested->scanner, rows, &events, &error));
     cr_assert_eq(events.count, ITEM_COUNT(&source->events, test_event), "%s", label);
 }
@@ -73,7 +73,7 @@ static void fill_results(const subject *tested, const problem *source, const kws
 // The calls that a problem has no answers for write theirs to `transcript`.
 static void transcribe(kws_scanner *scanner, const kws_dictionary *dictionary, const kws_rows *rows,
                        buffer *transcript) {
-    kws_rule *rule = NULL;
+    kws_rule *rule = nullptr;
     size_t size = divide_up(rows->count, 8);
     uint8_t *bits = allocate(size);
     SURVIVE(kws_rule_parse(dictionary, "count(*) > 2 or distinct(*) > 1", &rule, &error));
@@ -81,7 +81,7 @@ static void transcribe(kws_scanner *scanner, const kws_dictionary *dictionary, c
     append(transcript, bits, size);
     free(bits);
     kws_rule_free(rule);
-    kws_rows made = {0};
+    kws_rows made = {};
     SURVIVE(kws_redact(scanner, rows, "<{label}>", &made, &error));
     append(transcript, made.bytes, made.size);
     SURVIVE(kws_split_lines(scanner, rows->bytes, rows->size, KWS_MEMORY_HOST, &made, &error));
@@ -107,12 +107,12 @@ static void use_library(const problem *source, const kws_scanner_options *option
 static void refuse_each(const problem *source, kws_scanner_options options, bool saved) {
     watch = options.device == KWS_DEVICE_CUDA ? &cuda_allocator : &host_allocator;
     options.offsets = source->offsets;
-    buffer expected = {0};
+    buffer expected = {};
     watch->refused = 0;
     use_library(source, &options, saved, &expected);
     do {
         long live = watch->live;
-        buffer transcript = {0};
+        buffer transcript = {};
         watch->requests = 0;
         watch->refused++;
         use_library(source, &options, saved, &transcript);
@@ -223,7 +223,7 @@ static void scan_blanks(const subject *tested, int32_t size) {
                            .offset_bits = 32,
                            .memory = KWS_MEMORY_DEVICE};
     cuda_allocator.armed = true;
-    MUST(kws_contains(tested->scanner, &rows, NULL, bit.data, &error));
+    MUST(kws_contains(tested->scanner, &rows, nullptr, bit.data, &error));
     cuda_allocator.armed = false;
     MUST(kws_scanner_wait(tested->scanner, &error));
     unplace(&bytes);
@@ -235,8 +235,8 @@ static void scan_blanks(const subject *tested, int32_t size) {
 // A smaller text gets shorter spans, and more of them.
 Test(gpu, a_smaller_text_needs_no_more_memory) {
     require_gpu();
-    kws_dictionary *dictionary = NULL;
-    MUST(kws_compile((const char *[]){"word"}, NULL, 1, 0, &dictionary, &error));
+    kws_dictionary *dictionary = nullptr;
+    MUST(kws_compile((const char *[]){"word"}, nullptr, 1, 0, &dictionary, &error));
     for (int32_t size = 4000, turn = 0; size < 700000; size += size / 8, turn++) {
         kws_scanner_options options = {.device = KWS_DEVICE_CUDA, .batch_bytes = turn % 3 ? 0 : size * 7 / 8};
         subject tested = subject_new(dictionary, &options);

@@ -17,7 +17,7 @@ static void add_keywords(problem *self, uint32_t options) {
 }
 
 static buffer a_megabyte_of_russian(void) {
-    buffer text = {0};
+    buffer text = {};
     repeat(&text, RUSSIAN, (1 << 20) / strlen(RUSSIAN) + 1);
     return text;
 }
@@ -31,7 +31,7 @@ static int64_t count_events(const subject *tested, const void *text, int64_t siz
 }
 
 static void check_every_character(uint32_t options) {
-    problem all = {0};
+    problem all = {};
     add_keywords(&all, options);
     for (uint32_t code = 0x80, bytes; code < 2 * BMP_CODES; code++) {
         uint32_t size = utf8_pack(code, &bytes);
@@ -81,11 +81,11 @@ Test(bystanders, a_match_may_need_folding_only_past_its_slice) {
 
 // How much of a text is rewritten when it comes for the second time, with one more keyword than the usual ones.
 static int64_t rewritten_bytes(const buffer *text, const char *keyword) {
-    problem list = {0};
+    problem list = {};
     add_keywords(&list, KWS_IGNORE_CASE);
     problem_add_keyword(&list, keyword, strlen(keyword), KWS_IGNORE_CASE);
     kws_dictionary *dictionary = problem_compile(&list);
-    bystanders learnt = {0};
+    bystanders learnt = {};
     int64_t total = 0;
     for (int pass = 0; pass < 2; pass++) {
         total = 0;

@@ -39,8 +39,8 @@ static void check_graph(const subject *tested, const problem *source, rng *rando
     queue_every_call(&buffers, tested, &laid.rows);
     MUST(kws_scanner_wait(tested->scanner, &error));
 
-    cudaGraph_t graph = NULL;
-    cudaGraphExec_t program = NULL;
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t program = nullptr;
     begin_capture(stream);
     queue_every_call(&buffers, tested, &laid.rows);
     MUST_CUDA(cudaStreamEndCapture(stream, &graph));
@@ -99,7 +99,7 @@ Test(gpu, a_scan_leaves_the_capture_of_another_stream_intact) {
     rng random = random_new(1);
     problem next = make_problem(1, 2000, &random);
     layout laid = layout_new(&next, KWS_MEMORY_HOST, &random);
-    void *stream = NULL;
+    void *stream = nullptr;
     MUST(gpu_stream_new(&stream, &error));
     begin_capture(stream);
     kws_dictionary *dictionary = problem_compile(&next);
@@ -107,7 +107,7 @@ Test(gpu, a_scan_leaves_the_capture_of_another_stream_intact) {
     check_rows(&tested, &next, &laid.rows, &random);
     subject_free(&tested);
     kws_dictionary_free(dictionary);
-    cudaGraph_t graph = NULL;
+    cudaGraph_t graph = nullptr;
     MUST_CUDA(cudaStreamEndCapture(stream, &graph));
     MUST_CUDA(cudaGraphDestroy(graph));
     gpu_stream_free(stream);
@@ -123,7 +123,7 @@ Test(gpu, regex_matches_past_the_room_for_them) {
     };
     require_gpu();
     rng random = random_new(1);
-    problem next = {0};
+    problem next = {};
     for (int i = 0; i < EXPRESSIONS; i++)
         problem_add_keyword(&next, "[ab]", 4, KWS_REGEX);
     for (int i = 0; i < ROWS; i++)
@@ -132,7 +132,7 @@ Test(gpu, regex_matches_past_the_room_for_them) {
     subject tested = subject_new(dictionary, &(kws_scanner_options){.device = KWS_DEVICE_CUDA, .threads = 1});
     layout host = layout_new(&next, KWS_MEMORY_HOST, &random), device = layout_new(&next, KWS_MEMORY_DEVICE, &random);
     kws_events events;
-    cr_assert_eq(kws_find(tested.scanner, &device.rows, &events, NULL), KWS_ERROR_DEVICE_MEMORY);
+    cr_assert_eq(kws_find(tested.scanner, &device.rows, &events, nullptr), KWS_ERROR_DEVICE_MEMORY);
     int64_t counts[EXPRESSIONS];
     MUST(kws_count_by_keyword(tested.scanner, &host.rows, counts, &error));
     for (int i = 0; i < EXPRESSIONS; i++)
@@ -167,10 +167,10 @@ Test(full_gpu, is_an_error_that_passes) {
     subject tested = subject_new(dictionary, &(kws_scanner_options){.device = KWS_DEVICE_CUDA});
     layout laid = layout_new(&next, KWS_MEMORY_DEVICE, &random);
 
-    buffer pieces = {0};
+    buffer pieces = {};
     fill_card(&pieces);
     kws_events events;
-    kws_error refusal = {0};
+    kws_error refusal = {};
     kws_status status = kws_find(tested.scanner, &laid.rows, &events, &refusal);
     cr_assert_eq(status, KWS_ERROR_DEVICE_MEMORY, "status %d: %s", status, refusal.message);
     cr_assert(strstr(refusal.message, "memory") && !strchr(refusal.message, '\n'), "%s", refusal.message);
@@ -194,8 +194,8 @@ Test(full_gpu, eight_threads_get_by_on_what_is_left) {
     check_subject(&tested, &next, &random); // CUDA loads each kernel, into the card's memory, on its first use
     subject_free(&tested);
 
-    void *spared = NULL;
-    buffer pieces = {0};
+    void *spared = nullptr;
+    buffer pieces = {};
     MUST_CUDA(cudaMalloc(&spared, 48 << 20));
     fill_card(&pieces);
     MUST_CUDA(cudaFree(spared));

@@ -7,11 +7,9 @@
 #include "tests/support/saved.h"
 
 // A file that format version 1 wrote for `sample_dictionary`. It must load in every later release.
-__asm__(".pushsection .rodata\n"
-        "version_1: .incbin \"" VERSION_1_FILE "\"\n"
-        "version_1_end:\n"
-        ".popsection");
-extern const uint8_t version_1[], version_1_end[];
+static const uint8_t version_1[] = {
+#embed "../version_1.kws"
+};
 
 static const struct {
     const char *text, *label;
@@ -28,8 +26,8 @@ static const struct {
               {"\\<(no|nr)\\.?\\s*\\d{2,3}[[:alpha:]]+\\b", "place", KWS_REGEX | KWS_IGNORE_CASE}};
 
 static kws_dictionary *sample_dictionary(void) {
-    kws_builder *builder = NULL;
-    kws_dictionary *dictionary = NULL;
+    kws_builder *builder = nullptr;
+    kws_dictionary *dictionary = nullptr;
     MUST(kws_builder_new(&builder, &error));
     for (size_t i = 0; i < COUNT_OF(sample); i++)
         MUST(kws_builder_add(builder, sample[i].text, strlen(sample[i].text), sample[i].label, sample[i].options,
@@ -48,7 +46,7 @@ static void check_sample(kws_dictionary *dictionary, kws_device device) {
         cr_assert(!strcmp(keyword.label, sample[id].label) && keyword.options == sample[id].options);
         cr_assert_eq(kws_keyword_can_match(dictionary, id), id != 3 && id != 4);
     }
-    kws_rule *rule = NULL;
+    kws_rule *rule = nullptr;
     MUST(kws_rule_parse(dictionary, "food and animal", &rule, &error));
     kws_rule_free(rule);
 
@@ -72,7 +70,7 @@ static void check_sample(kws_dictionary *dictionary, kws_device device) {
 
 static uint8_t *sample_bytes(size_t *size) {
     kws_dictionary *dictionary = sample_dictionary();
-    void *bytes = NULL;
+    void *bytes = nullptr;
     MUST(kws_dictionary_to_bytes(dictionary, &bytes, size, &error));
     kws_dictionary_free(dictionary);
     return bytes;
@@ -87,7 +85,7 @@ static size_t first_table(const uint8_t *bytes) {
 
 TEST_ON_EACH_DEVICE(a_saved_dictionary_gives_the_same_events) {
     enter_scratch_folder();
-    kws_dictionary *dictionary = sample_dictionary(), *loaded = NULL, *again = NULL;
+    kws_dictionary *dictionary = sample_dictionary(), *loaded = nullptr, *again = nullptr;
     MUST(kws_dictionary_save(dictionary, "sample.kws", &error));
     MUST(kws_dictionary_load("sample.kws", &loaded, &error));
     cr_assert(!loaded->matcher.owns_tables, "the file's tables were built again");
@@ -100,8 +98,8 @@ TEST_ON_EACH_DEVICE(a_saved_dictionary_gives_the_same_events) {
 }
 
 Test(dictionary_file, from_another_release_is_rebuilt) {
-    kws_dictionary *loaded = NULL;
-    MUST(kws_dictionary_from_bytes(version_1, version_1_end - version_1, &loaded, &error));
+    kws_dictionary *loaded = nullptr;
+    MUST(kws_dictionary_from_bytes(version_1, sizeof version_1, &loaded, &error));
     check_sample(loaded, KWS_DEVICE_CPU);
 
     for (int unicode = 0; unicode < 2; unicode++) {
@@ -118,10 +116,10 @@ Test(dictionary_file, from_another_release_is_rebuilt) {
 
 Test(dictionary_file, may_hold_nothing) {
     for (size_t count = 0; count < 2; count++) {
-        kws_dictionary *dictionary = NULL;
-        MUST(kws_compile((const char *[]){""}, NULL, count, KWS_IGNORE_CASE, &dictionary, &error));
+        kws_dictionary *dictionary = nullptr;
+        MUST(kws_compile((const char *[]){""}, nullptr, count, KWS_IGNORE_CASE, &dictionary, &error));
         for (int turn = 0; turn < 2; turn++) {
-            void *bytes = NULL;
+            void *bytes = nullptr;
             size_t size = 0;
             MUST(kws_dictionary_to_bytes(dictionary, &bytes, &size, &error));
             kws_dictionary_free(dictionary);
@@ -134,8 +132,8 @@ Test(dictionary_file, may_hold_nothing) {
 }
 
 static void check_refusal(const void *bytes, size_t size, const char *message) {
-    kws_dictionary *loaded = NULL;
-    kws_error error = {0};
+    kws_dictionary *loaded = nullptr;
+    kws_error error = {};
     if (kws_dictionary_from_bytes(bytes, size, &loaded, &error) != KWS_ERROR_FORMAT || loaded ||
         !strstr(error.message, message))
         FAIL_TEST("%zu bytes: wanted '%s', got '%s'", size, message, error.message);
@@ -164,8 +162,8 @@ Test(dictionary_file, keywords_are_checked_before_use) {
     for (size_t at = AT_FORMAT, end = first_table(bytes); at < end; at++) {
         bytes[at] ^= 0x88;
         sign_dictionary(bytes, size);
-        kws_dictionary *loaded = NULL;
-        kws_status status = kws_dictionary_from_bytes(bytes, size, &loaded, NULL);
+        kws_dictionary *loaded = nullptr;
+        kws_status status = kws_dictionary_from_bytes(bytes, size, &loaded, nullptr);
         cr_assert(status == KWS_OK || status == KWS_ERROR_FORMAT);
         refused += status != KWS_OK;
         for (int32_t id = 0; loaded && id < kws_keyword_count(loaded); id++)

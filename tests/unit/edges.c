@@ -14,7 +14,7 @@ static void solve_and_check(problem *self, const char *name, kws_device device) 
 }
 
 TEST_ON_EACH_DEVICE(nothing_to_find) {
-    problem next = {0};
+    problem next = {};
     solve_and_check(&next, "no keywords and no rows", device);
     problem_add_row(&next, "abc", 3);
     solve_and_check(&next, "no keywords", device);
@@ -37,7 +37,7 @@ TEST_ON_EACH_DEVICE(near_misses) {
     };
     char *text = memset(allocate(SIZE), 'a', SIZE);
     text[4096] = text[70001] = text[SIZE - 1] = 'b';
-    problem next = {0};
+    problem next = {};
     problem_add_keyword(&next, text + 4096 - 31, 32, 0);
     problem_add_keyword(&next, text + 4096, 32, 0);
     problem_add_keyword(&next, text + 4096 - 150, 300, 0);
@@ -48,7 +48,7 @@ TEST_ON_EACH_DEVICE(near_misses) {
 }
 
 TEST_ON_EACH_DEVICE(many_equal_keywords) {
-    problem next = {0};
+    problem next = {};
     for (int i = 0; i < 15000; i++) // more than a histogram in shared memory holds
         problem_add_keyword(&next, "abc", 2 + i % 2, 0);
     problem_add_row(&next, "abcab", 5);
@@ -82,7 +82,7 @@ static void check_refusal(const subject *tested, const problem *source, kws_memo
     spoil(&laid, random);
     results buffers = results_new(source, tested->keyword_count, memory, random);
     for (result_call call = 0; call <= CALL_COUNT; call++) {
-        kws_error error = {0};
+        kws_error error = {};
         kws_events events;
         kws_status status = call == CALL_COUNT ? kws_find(tested->scanner, &laid.rows, &events, &error)
                                                : results_call(&buffers, call, tested->scanner, &laid.rows, &error);
@@ -99,7 +99,7 @@ static void check_refusal(const subject *tested, const problem *source, kws_memo
 }
 
 static void check_bad_offsets(kws_device device, const char *first, const char *second, uint32_t flags) {
-    problem next = {0};
+    problem next = {};
     problem_add_keyword(&next, first, strlen(first), flags);
     problem_add_keyword(&next, second, strlen(second), flags);
     for (int i = 0; i < 4000; i++)
@@ -154,7 +154,7 @@ static void check_bounds(const problem *source, const kws_rows *rows) {
     char *offsets = allocate(size + width), *ends = allocate(size);
     transfer(rows->memory, offsets, rows->offsets, size + (rows->ends || !size ? 0 : width));
     transfer(rows->memory, ends, rows->ends, rows->ends ? size : 0);
-    kws_rows copy = {.offsets = offsets, .ends = rows->ends ? ends : NULL, .offset_bits = rows->offset_bits};
+    kws_rows copy = {.offsets = offsets, .ends = rows->ends ? ends : nullptr, .offset_bits = rows->offset_bits};
     for (int64_t i = 0; i < rows->count; i++) {
         const test_row *line = (const test_row *)source->rows.data + i;
         if (row_start(&copy, i) != line->start || row_end(&copy, i) != line->end)
@@ -166,7 +166,7 @@ static void check_bounds(const problem *source, const kws_rows *rows) {
 }
 
 TEST_ON_EACH_DEVICE(lines_are_split) {
-    problem next = {0};
+    problem next = {};
     problem_add_keyword(&next, "ab\r", 3, 0);
     problem_add_keyword(&next, "b\n", 2, 0);
     kws_dictionary *dictionary = problem_compile(&next);
@@ -177,7 +177,7 @@ TEST_ON_EACH_DEVICE(lines_are_split) {
         for (kws_memory memory = KWS_MEMORY_HOST; memory <= last_memory(device); memory++) {
             snprintf(next.name, sizeof next.name, "seed %" PRIu64 ", memory %d", seed, memory);
             placed text = place(memory, next.text.data, next.text.size, RANDOM_OF(&random, 0, 0, 1, 7, 15));
-            kws_rows rows = {0};
+            kws_rows rows = {};
             MUST(kws_split_lines(tested.scanner, text.data, text.size, memory, &rows, &error));
             check_bounds(&next, &rows);
             check_rows(&tested, &next, &rows, &random);

@@ -13,7 +13,7 @@ static problem make_problem(uint64_t seed, rng *random) {
     wanted.letters = random_between(random, ALPHABET_DNA, ALPHABET_BYTES);
     wanted.keywords = RANDOM_OF(random, 3, 40, 90, 600);
     wanted.longest = wanted.shortest + RANDOM_OF(random, 0, 4, 20);
-    problem made = {0};
+    problem made = {};
     generate_keywords(&made, &wanted, random);
     for (int64_t extra = RANDOM_OF(random, 0, 0, 1, 3); extra; extra--) // short ones, for the nibbles beside grams
         problem_add_keyword(&made, &"zQ@xy"[extra], 2, 0);
@@ -76,7 +76,7 @@ Test(cpu, candidates_far_apart) {
         CANDIDATES = 12
     };
     kws_dictionary *dictionary;
-    MUST(kws_compile((const char *[]){"ab", "cd"}, NULL, 2, 0, &dictionary, &error));
+    MUST(kws_compile((const char *[]){"ab", "cd"}, nullptr, 2, 0, &dictionary, &error));
     MUST(dictionary_need(dictionary, 1U << TABLE_LOOKUP, &error));
     uint8_t *text = allocate((size_t)SPACING * CANDIDATES);
     text[0] = 'a', text[1] = 'b';

@@ -21,7 +21,7 @@ static problem dense_problem(uint64_t seed, rng *random) {
                                        KWS_BOUNDARY_DOMAIN};
     problem made = {.offsets = seed / COUNT_OF(options) % 2};
     snprintf(made.name, sizeof made.name, "heads, seed %d", (int)seed);
-    buffer text = {0};
+    buffer text = {};
     for (int i = 0; i < 16; i++, text.size = 0) {
         add_pieces(&text, RANDOM_OF(random, 1, 2, 2, 3), random);
         problem_add_keyword(&made, text.data, text.size, options[seed % COUNT_OF(options)]);

@@ -175,7 +175,7 @@ TEST_ON_EACH_DEVICE(input_cases) {
             continue;
         how.batch_size = 1;
         expect(&how, test->bytes, test->size, test->expected);
-        buffer packed = {0};
+        buffer packed = {};
         for (size_t half = test->size / 2, part = 0; part < 2; part++)
             (i % 2 ? append_gzip : append_zstd)(&packed, test->bytes + part * half, part ? test->size - half : half);
         how.drip = 1;
@@ -203,13 +203,13 @@ Test(inputs, cut_or_damaged_archives_are_errors) {
     static const char text[] = "one\ntwo\nthree\n";
     reading how = {"a.gz", .batch_size = 64};
     for (int gzip = 0; gzip < 2; gzip++) {
-        buffer packed = {0};
+        buffer packed = {};
         (gzip ? append_gzip : append_zstd)(&packed, BYTES(text));
         size_t whole = packed.size;
         append(&packed, "junk after the end", 18);
         for (size_t size = 4; size <= packed.size; size++) {
             buffer actual = read_transcript(&how, packed.data, size);
-            cr_assert((strstr(actual.data, "error: ") == NULL) == (size == whole), "%zu bytes: %s", size,
+            cr_assert((strstr(actual.data, "error: ") == nullptr) == (size == whole), "%zu bytes: %s", size,
                       (char *)actual.data);
             buffer_free(&actual);
         }
@@ -263,8 +263,8 @@ Test(inputs, a_slow_pipe_is_answered_line_by_line, .timeout = 60) {
     int ends[2];
     cr_assert(pipe(ends) == 0 && dup2(ends[0], STDIN_FILENO) >= 0 && write(ends[1], "a\nb", 3) == 3);
     input *source;
-    input_batch batch = {0};
-    MUST(input_open("-", &(input_options){0}, &source, &error));
+    input_batch batch = {};
+    MUST(input_open("-", &(input_options){}, &source, &error));
     cr_assert(input_claim(source, 1 << 20, &batch) && batch.size == 2);
     cr_assert(write(ends[1], "c\n", 2) == 2);
     cr_assert(input_claim(source, 1 << 20, &batch) && batch.size == 3 && memcmp(batch.text, "bc\n", 3) == 0);
@@ -288,7 +288,7 @@ static void expect_facts(const char *text, input_options options, const char *ti
 
 Test(inputs, facts_tell_of_the_header_and_the_encoding) {
     enter_scratch_folder();
-    expect_facts("T\n\na,b\r\né,2", (input_options){0}, "T\n\n", true, false);
+    expect_facts("T\n\na,b\r\né,2", (input_options){}, "T\n\n", true, false);
     expect_facts("a,b\r\n1,\xe9", (input_options){COLUMNS("2")}, "", true, true);
     expect_facts("a,b\r\n", (input_options){COLUMNS("b")}, "", false, false);
     expect_facts("a,b\r\n", (input_options){.header = HEADER_YES}, "", false, false);

@@ -97,7 +97,7 @@ static void describe_list(const char *name, list_options options, buffer *result
 static void expect_list(const char *name, const void *bytes, size_t size, list_options options, const char *expected) {
     enter_scratch_folder();
     write_file(name, bytes, size);
-    buffer actual = {0};
+    buffer actual = {};
     describe_list(name, options, &actual);
     size_t compared = strlen(expected) + (strncmp(expected, "error: ", 7) != 0);
     cr_expect(strncmp(actual.data, expected, compared) == 0, "expected %s\nbut read %s", expected, (char *)actual.data);
@@ -110,18 +110,18 @@ Test(lists, cases) {
 }
 
 Test(lists, may_be_compressed) {
-    buffer packed = {0};
+    buffer packed = {};
     append_gzip(&packed, "keyword\nx\n", 10);
-    expect_list("l.csv.gz", packed.data, packed.size, (list_options){0}, "[x] l;");
+    expect_list("l.csv.gz", packed.data, packed.size, (list_options){}, "[x] l;");
     buffer_free(&packed);
 }
 
 Test(lists, a_long_keyword_is_refused_with_its_line) {
-    buffer text = {0};
+    buffer text = {};
     for (int i = 0; i < 50000; i++)
         append_format(&text, "word%d\n", i);
     for (int i = 0; i <= KWS_MAX_KEYWORD_BYTES; i++)
         append(&text, "x", 1);
-    expect_list("l", text.data, text.size, (list_options){0}, "error: l:50001: ");
+    expect_list("l", text.data, text.size, (list_options){}, "error: l:50001: ");
     buffer_free(&text);
 }

@@ -53,7 +53,7 @@ static void add_keywords(problem *self, const char *alphabet, rng *random) {
     bool mixed = random_chance(random, 35);
     uint32_t options = any_options(random);
     int64_t keywords = RANDOM_OF(random, 1, 4, 12, 30), allowed = RANDOM_OF(random, 0, 0, 1, 4);
-    buffer text = {0};
+    buffer text = {};
     for (int64_t i = 0; i < keywords + allowed; i++) {
         options = mixed ? any_options(random) : options;
         text.size = 0;
@@ -164,7 +164,7 @@ static void check_one_row(problem *self, const char *name, int64_t events, kws_d
 Test(cpu, collapsed_spaces_shift_the_bytes_around_a_hit) {
     static const char *const keywords[] = {"abcd?e", "w ?abcd", "utx???abcd"};
     for (size_t i = 0; i < COUNT_OF(keywords); i++) {
-        problem next = {0};
+        problem next = {};
         problem_add_keyword(&next, keywords[i], strlen(keywords[i]), KWS_COLLAPSE_SPACE | KWS_WILDCARD);
         repeat(&next.text, "........utxw  yabcd   e........", 4);
         check_one_row(&next, keywords[i], 4, KWS_DEVICE_CPU);
@@ -173,18 +173,18 @@ Test(cpu, collapsed_spaces_shift_the_bytes_around_a_hit) {
 
 // Each hit's chain looks as if it could be taken with no comparison, and cannot.
 TEST_ON_EACH_DEVICE(chains_that_need_confirming) {
-    problem marked = {0};
+    problem marked = {};
     problem_add_keyword(&marked, "caf", 3, KWS_NORMALIZE);
     problem_add_keyword(&marked, "cafe", 4, KWS_NORMALIZE);
     repeat(&marked.text, "CAFE\u0301 cafe", 1);
     check_one_row(&marked, "a mark after ASCII", 3, device);
 
-    problem accented = {0};
+    problem accented = {};
     problem_add_keyword(&accented, "café", strlen("café"), KWS_NORMALIZE);
     repeat(&accented.text, "cafe café", 1);
     check_one_row(&accented, "a keyword whose skeleton is ASCII", 1, device);
 
-    problem cut = {0};
+    problem cut = {};
     repeat(&cut.text, "a", LONGEST_ENTRY + 2);
     problem_add_keyword(&cut, cut.text.data, LONGEST_ENTRY, KWS_IGNORE_CASE);
     problem_add_keyword(&cut, cut.text.data, LONGEST_ENTRY + 1, KWS_IGNORE_CASE);
@@ -198,7 +198,7 @@ TEST_ON_EACH_DEVICE(chains_that_need_confirming) {
 }
 
 TEST_ON_EACH_DEVICE(matches_that_reach_far) {
-    problem runs = {0};
+    problem runs = {};
     problem_add_keyword(&runs, "a b", 3, KWS_COLLAPSE_SPACE);
     problem_add_keyword(&runs, "??bc", 4, KWS_COLLAPSE_SPACE | KWS_WILDCARD);
     problem_add_keyword(&runs, "cd", 2, KWS_NORMALIZE);
@@ -209,7 +209,7 @@ TEST_ON_EACH_DEVICE(matches_that_reach_far) {
     repeat(&runs.text, "d", 1);
     check_one_row(&runs, "long runs of what folding drops", 3, device);
 
-    problem expanding = {0};
+    problem expanding = {};
     problem_add_keyword(&expanding, "ﷺend", strlen("ﷺend"), KWS_NORMALIZE);
     repeat(&expanding.text, "ﷺ", 12000);
     repeat(&expanding.text, "END", 1);
@@ -226,7 +226,7 @@ TEST_ON_EACH_DEVICE(matches_that_reach_far) {
                       device);
     }
 
-    problem covered = {0};
+    problem covered = {};
     problem_add_keyword(&covered, "b", 1, 0);
     problem_allow(&covered, "a bb", 4, KWS_COLLAPSE_SPACE);
     repeat(&covered.text, "a", 1);
@@ -265,7 +265,7 @@ Test(cpu, folding_in_a_foreign_script) {
     for (uint64_t seed = first_seed(); seed < first_seed() + rounds(COUNT_OF(alphabets)); seed++) {
         rng random = random_new(seed);
         const char *alphabet = alphabets[seed % COUNT_OF(alphabets)];
-        problem once = {0}, all = {0};
+        problem once = {}, all = {};
         snprintf(all.name, sizeof all.name, "seed %" PRIu64, seed);
         add_keywords(&once, alphabet, &random);
         uint32_t dropped = KWS_COLLAPSE_SPACE | (random_chance(&random, 60) ? DECOMPOSING_OPTIONS : 0);
@@ -289,12 +289,12 @@ Test(cpu, folding_in_a_foreign_script) {
 Test(gpu, long_spans_are_folded_in_part) {
     require_gpu();
     rng random = random_new(first_seed());
-    problem once = {0}, all = {.name = "long spans"};
+    problem once = {}, all = {.name = "long spans"};
     problem_add_keyword(&once, "kiss", 4, KWS_NORMALIZE);
     problem_add_keyword(&once, "café", strlen("café"), KWS_NORMALIZE | KWS_BOUNDARY_WORD);
     problem_add_keyword(&once, "ss", 2, KWS_IGNORE_CASE);
     for (int row = 0; row < 60; row++) {
-        buffer text = {0};
+        buffer text = {};
         for (int word = 0; word < 4; word++) {
             repeat(&text, "x ", random_between(&random, 0, 400));
             add_letter(&text, random_chance(&random, 85) ? "kiss|KISS|♪|😀" : "\u212aiſs|cafe\u0301|ki\u00adß|ﷺ",
@@ -340,7 +340,7 @@ Test(gpu, folding_and_rules_with_a_giant_list) {
     subject tested = subject_new(dictionary, &(kws_scanner_options){.device = KWS_DEVICE_CUDA});
     check_subject(&tested, &giant, &random);
 
-    kws_rule *rule = NULL;
+    kws_rule *rule = nullptr;
     MUST(kws_rule_parse(dictionary, "distinct(*) < 300000 and not keyword", &rule, &error));
     layout laid = layout_new(&giant, KWS_MEMORY_HOST, &random);
     uint8_t bits[ROWS / 8];

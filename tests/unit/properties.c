@@ -10,7 +10,7 @@ typedef recipe (*recipe_maker)(uint64_t seed, rng *random);
 #define IN_TURN(seed, ...) ((const int64_t[]){__VA_ARGS__})[(seed) % COUNT_OF(((const int64_t[]){__VA_ARGS__}))]
 
 static problem start_problem(const recipe *wanted, uint64_t seed, rng *random) {
-    problem made = {0};
+    problem made = {};
     if (random_chance(random, wanted->letters == ALPHABET_UTF8 ? 80 : 10))
         made.offsets = KWS_OFFSETS_CHARS;
     generate_keywords(&made, wanted, random);

@@ -74,7 +74,7 @@ static void write_csv_record(document *self, char delimiter, bool all_columns) {
 
 static void write_json_character(document *self, uint32_t code) {
     static const char plain[] = "\"\\\n\r\t", letters[] = "\"\\nrt";
-    const char *brief = code < 0x80 ? strchr(plain, (int)code) : NULL;
+    const char *brief = code < 0x80 ? strchr(plain, (int)code) : nullptr;
     bool hex = random_chance(&self->random, self->special / 2);
     if (brief && !hex)
         append_format(&self->text, "\\%c", letters[brief - plain]);
@@ -93,7 +93,7 @@ static void write_space(document *self) {
 
 static void write_json_scalar(document *self, const char *path, bool wanted) {
     static const char *const bare[] = {"true", "false", "null", "0", "-0.5", "12E+3", "907e-1"};
-    buffer value = {0};
+    buffer value = {};
     bool is_row = true;
     if (random_chance(&self->random, 30)) {
         const char *word = RANDOM_ITEM(&self->random, bare);
@@ -192,7 +192,7 @@ static void check_reading(document *self, reading *how, uint64_t seed) {
     how->gpu_must_index = how->options.format != INPUT_LINES;
     cr_assert(setenv("KWSCAN_CPU", random_chance(random, 30) ? "portable" : "avx2", 1) == 0);
 
-    buffer stored = {0};
+    buffer stored = {};
     int64_t packing = RANDOM_OF(random, 0, 0, 0, 1, 2);
     append(&stored, "\xef\xbb\xbf", !packing && random_chance(random, 20) ? 3 : 0);
     for (size_t at = 0, size; at < self->text.size; at += size) {

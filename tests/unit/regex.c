@@ -56,7 +56,7 @@ TEST_ON_EACH_DEVICE(regex_many_expressions) {
 }
 
 static void add_repeated_row(problem *self, const char *head, const char *unit, int64_t times, const char *tail) {
-    buffer text = {0};
+    buffer text = {};
     append(&text, head, strlen(head));
     while (times--)
         append(&text, unit, strlen(unit));
@@ -115,8 +115,8 @@ TEST_ON_EACH_DEVICE(regex_more_matches_than_are_held_at_once) {
 }
 
 static kws_status compile_one(const char *text, uint32_t options, kws_error *error) {
-    kws_dictionary *dictionary = NULL;
-    kws_status status = kws_compile(&text, NULL, 1, KWS_REGEX | options, &dictionary, error);
+    kws_dictionary *dictionary = nullptr;
+    kws_status status = kws_compile(&text, nullptr, 1, KWS_REGEX | options, &dictionary, error);
     kws_dictionary_free(dictionary);
     return status;
 }
@@ -145,7 +145,7 @@ Test(regex, refusals_name_their_cause_and_place) {
         {"((a{999}){999}){999}", "too complex"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        kws_error error = {0};
+        kws_error error = {};
         kws_status status = compile_one(cases[i].text, 0, &error);
         cr_expect_eq(status, strstr(error.message, "too complex") ? KWS_ERROR_LIMIT : KWS_ERROR_KEYWORD);
         cr_expect(strstr(error.message, cases[i].message), "%s: %s", cases[i].text, error.message);
@@ -153,7 +153,7 @@ Test(regex, refusals_name_their_cause_and_place) {
     kws_error error;
     cr_expect_eq(compile_one("a", KWS_NORMALIZE | KWS_IGNORE_CASE | KWS_WILDCARD, &error), KWS_ERROR_ARGUMENT);
     cr_expect_str_eq(error.message, "regex cannot be combined with normalize wildcard");
-    char deep[1000] = {0};
+    char deep[1000] = {};
     cr_expect_eq(compile_one(memset(deep, '(', sizeof deep - 1), 0, &error), KWS_ERROR_KEYWORD);
     cr_expect(strstr(error.message, "nested too deeply"));
 }
@@ -178,8 +178,8 @@ Test(regex, dictionary_files_keep_expressions) {
     for (uint64_t seed = 0; seed < 20; seed++) {
         rng random = random_new(seed);
         problem next = random_regex_problem(seed, 300, &random);
-        kws_dictionary *saved = problem_compile(&next), *loaded = NULL;
-        void *bytes = NULL;
+        kws_dictionary *saved = problem_compile(&next), *loaded = nullptr;
+        void *bytes = nullptr;
         size_t size = 0;
         MUST(kws_dictionary_to_bytes(saved, &bytes, &size, &error));
         kws_dictionary_free(saved);

@@ -16,8 +16,8 @@ static const char *const written_labels[LABELS + 1] = {"pay", "count", "'two wor
 
 // Keyword i is one letter or, from the seventh on, that letter twice.
 static kws_dictionary *labelled_dictionary(uint32_t options, problem *source) {
-    kws_builder *builder = NULL;
-    kws_dictionary *dictionary = NULL;
+    kws_builder *builder = nullptr;
+    kws_dictionary *dictionary = nullptr;
     MUST(kws_builder_new(&builder, &error));
     for (int id = 0; id < KEYWORDS; id++) {
         char keyword[2] = {'a' + id % 6, 'a' + id % 6};
@@ -75,22 +75,22 @@ static void check_verdicts(const problem *source, const uint8_t *bits, rng maker
     const test_event *event = source->events.data, *end = event + ITEM_COUNT(&source->events, test_event);
     int64_t rows = ITEM_COUNT(&source->rows, test_row);
     for (int64_t row = 0; row < round_up(rows, 8); row++) {
-        int64_t counts[KEYWORDS] = {0};
+        int64_t counts[KEYWORDS] = {};
         for (; event < end && event->row == row; event++)
             counts[event->keyword_id]++;
         rng again = maker;
         bool scanned = row < rows && !((const test_row *)source->rows.data)[row].null;
-        if (bit_at(bits, row) != (scanned && random_rule(&again, 2, counts, NULL)))
+        if (bit_at(bits, row) != (scanned && random_rule(&again, 2, counts, nullptr)))
             FAIL_TEST("%s: row %" PRId64 " has the wrong verdict for: %s", source->name, row, text);
     }
 }
 
 static void check_rule(const kws_dictionary *dictionary, const subject *tested, const problem *source, rng *random) {
     rng maker = *random;
-    buffer text = {0};
-    random_rule(random, 2, (int64_t[KEYWORDS]){0}, &text);
+    buffer text = {};
+    random_rule(random, 2, (int64_t[KEYWORDS]){}, &text);
     append(&text, "", 1);
-    kws_rule *rule = NULL;
+    kws_rule *rule = nullptr;
     MUST(kws_rule_parse(dictionary, text.data, &rule, &error));
     size_t size = divide_up(ITEM_COUNT(&source->rows, test_row), 8);
     for (kws_memory memory = KWS_MEMORY_HOST; memory <= last_memory(tested->options.device); memory++) {
@@ -133,8 +133,8 @@ TEST_ON_EACH_DEVICE(random_rules) {
 }
 
 static void check_refusal(const kws_dictionary *dictionary, const char *text, const char *message) {
-    kws_rule *rule = NULL;
-    kws_error error = {0};
+    kws_rule *rule = nullptr;
+    kws_error error = {};
     cr_assert_eq(kws_rule_parse(dictionary, text, &rule, &error), KWS_ERROR_RULE, "%s", text);
     cr_assert(!rule && strstr(error.message, message), "%s: %s", text, error.message);
 }
@@ -155,11 +155,11 @@ Test(rules, errors_point_at_their_place) {
         {"count(*) > 99999999999999999999999", "past the limit"},
         {"not 'two words", "at character 5 of the rule, ''two words': the quote is never closed"},
     };
-    problem unused = {0};
+    problem unused = {};
     kws_dictionary *dictionary = labelled_dictionary(0, &unused);
     for (size_t i = 0; i < COUNT_OF(refusals); i++)
         check_refusal(dictionary, refusals[i][0], refusals[i][1]);
-    buffer deep = {0}, wide = {0};
+    buffer deep = {}, wide = {};
     for (int i = 0; i < 1000; i++) {
         say(&deep, "(");
         say(&wide, "pay or ");

@@ -91,7 +91,7 @@ static void *share_dictionary(void *context) {
     subject tested = subject_new(self->dictionary, &self->options);
     check_subject(&tested, self->source, &random);
     subject_free(&tested);
-    return NULL;
+    return nullptr;
 }
 
 // The dictionary is new, so the threads also race to build and upload its tables.
@@ -106,10 +106,10 @@ TEST_ON_EACH_DEVICE(eight_threads_share_a_dictionary) {
         for (int i = 0; i < 8; i++) {
             kws_scanner_options options = {device, .engine = i % 4, .threads = 1 + i / 4, .batch_bytes = i / 4 * 4096};
             sharers[i] = (sharer){&next, dictionary, options, .seed = seed + i};
-            cr_assert_eq(pthread_create(&sharers[i].thread, NULL, share_dictionary, &sharers[i]), 0);
+            cr_assert_eq(pthread_create(&sharers[i].thread, nullptr, share_dictionary, &sharers[i]), 0);
         }
         for (int i = 0; i < 8; i++)
-            pthread_join(sharers[i].thread, NULL);
+            pthread_join(sharers[i].thread, nullptr);
         kws_dictionary_free(dictionary);
         problem_free(&next);
     }
@@ -133,8 +133,7 @@ static struct {
     int receipts_left, polls_left; // until the scan is stopped
 } flood;
 
-static int poll_flood(void *context) {
-    (void)context;
+static int poll_flood(void *) {
     cr_assert(pthread_equal(pthread_self(), flood.caller));
     return --flood.polls_left == 0;
 }
@@ -147,7 +146,7 @@ static void open_flood(void) {
     flood.caller = pthread_self();
     const kws_scanner_options options = {
         .device = KWS_DEVICE_CPU, .threads = 4, .batch_bytes = FLOOD_ROW_BYTES, .should_stop = poll_flood};
-    MUST(kws_compile((const char *[]){"a", "aa"}, NULL, 2, 0, &flood.dictionary, &error));
+    MUST(kws_compile((const char *[]){"a", "aa"}, nullptr, 2, 0, &flood.dictionary, &error));
     MUST(kws_scanner_new(flood.dictionary, &options, &flood.scanner, &error));
 }
 
@@ -156,8 +155,7 @@ static void close_flood(void) {
     kws_dictionary_free(flood.dictionary);
 }
 
-static int receive_flood(void *context, const kws_events *events) {
-    (void)context;
+static int receive_flood(void *, const kws_events *events) {
     bool in_order = true;
     for (int64_t i = 0; i < events->count; i++) {
         int64_t position = 2 * (events->row[i] * FLOOD_ROW_BYTES + events->start[i]) + events->keyword_id[i];
@@ -172,7 +170,7 @@ static int receive_flood(void *context, const kws_events *events) {
 static kws_status scan_flood(kws_error *error) {
     flood.events = 0;
     flood.last_position = -1;
-    return kws_find_each(flood.scanner, &flood.rows, receive_flood, NULL, error);
+    return kws_find_each(flood.scanner, &flood.rows, receive_flood, nullptr, error);
 }
 
 TestSuite(flood, .init = open_flood, .fini = close_flood);
@@ -187,11 +185,11 @@ Test(flood, events_come_in_order_on_the_calling_thread) {
 Test(flood, a_scan_can_be_stopped_and_begun_again) {
     for (int receipts = 1; receipts < 6; receipts++) {
         flood.receipts_left = receipts;
-        cr_assert_eq(scan_flood(NULL), KWS_ERROR_STOPPED);
+        cr_assert_eq(scan_flood(nullptr), KWS_ERROR_STOPPED);
         cr_assert_eq(flood.receipts_left, 0);
     }
     flood.polls_left = 1;
-    cr_assert_eq(scan_flood(NULL), KWS_ERROR_STOPPED);
+    cr_assert_eq(scan_flood(nullptr), KWS_ERROR_STOPPED);
     MUST(scan_flood(&error));
     cr_assert_eq(flood.events, FLOOD_EVENTS);
 }
@@ -208,7 +206,7 @@ Test(flood, a_forked_child_keeps_scanning) {
     pid_t child = fork();
     if (!child) {
         kws_events events;
-        _exit(kws_find(flood.scanner, &flood.rows, &events, NULL) != KWS_OK || events.count != FLOOD_EVENTS);
+        _exit(kws_find(flood.scanner, &flood.rows, &events, nullptr) != KWS_OK || events.count != FLOOD_EVENTS);
     }
     int status = -1;
     cr_assert_eq(waitpid(child, &status, 0), child);
@@ -219,18 +217,18 @@ Test(flood, bad_arguments_are_refused) {
     kws_rows bad[6] = {flood.rows, flood.rows, flood.rows, flood.rows, flood.rows, flood.rows};
     bad[0].offset_bits = 16;
     bad[1].count = -1;
-    bad[2].bytes = NULL;
+    bad[2].bytes = nullptr;
     bad[3].offsets = (const char *)flood.offsets + 1;
     bad[4].memory = KWS_MEMORY_DEVICE; // for a scanner on the CPU
     bad[5].size = -1;
     kws_events events;
     for (size_t i = 0; i < COUNT_OF(bad); i++)
-        cr_assert_eq(kws_find(flood.scanner, &bad[i], &events, NULL), KWS_ERROR_ARGUMENT, "case %zu", i);
-    cr_assert_eq(kws_contains(flood.scanner, &flood.rows, NULL, NULL, NULL), KWS_ERROR_ARGUMENT);
-    cr_assert_eq(kws_find_bounded(flood.scanner, &flood.rows, &(kws_bounded){.capacity = -1}, NULL),
+        cr_assert_eq(kws_find(flood.scanner, &bad[i], &events, nullptr), KWS_ERROR_ARGUMENT, "case %zu", i);
+    cr_assert_eq(kws_contains(flood.scanner, &flood.rows, nullptr, nullptr, nullptr), KWS_ERROR_ARGUMENT);
+    cr_assert_eq(kws_find_bounded(flood.scanner, &flood.rows, &(kws_bounded){.capacity = -1}, nullptr),
                  KWS_ERROR_ARGUMENT);
     kws_scanner *scanner;
-    cr_assert_eq(kws_scanner_new(flood.dictionary, &(kws_scanner_options){.threads = -1}, &scanner, NULL),
+    cr_assert_eq(kws_scanner_new(flood.dictionary, &(kws_scanner_options){.threads = -1}, &scanner, nullptr),
                  KWS_ERROR_ARGUMENT);
 }
 
@@ -239,7 +237,7 @@ Test(flood, a_view_that_leaves_its_buffer_is_refused) {
     for (size_t i = 0; i < COUNT_OF(views); i++) {
         kws_rows rows = {.count = 1, .views = {&views[i], (const void *[]){flood.text}, (int64_t[]){100}, 1}};
         kws_events events;
-        cr_assert_eq(kws_find(flood.scanner, &rows, &events, NULL), KWS_ERROR_ROWS, "case %zu", i);
+        cr_assert_eq(kws_find(flood.scanner, &rows, &events, nullptr), KWS_ERROR_ROWS, "case %zu", i);
     }
 }
 
@@ -251,14 +249,14 @@ Test(scanner, runs_of_overlapping_matches_are_redacted) {
                                            {"-abcde-", "-<y>-"},
                                            {"c a c", "<z> a <z>"},
                                            {"\xc3\xa9 \xa9", "\xc3\xa9 <half>"}};
-    kws_builder *builder = NULL;
-    kws_dictionary *dictionary = NULL;
+    kws_builder *builder = nullptr;
+    kws_dictionary *dictionary = nullptr;
     MUST(kws_builder_new(&builder, &error));
     for (size_t i = 0; i < COUNT_OF(keywords); i++)
         MUST(kws_builder_add(builder, keywords[i][0], strlen(keywords[i][0]), keywords[i][1], 0, &error));
     MUST(kws_builder_compile(builder, KWS_MATCH_ALL, &dictionary, &error));
     subject tested = subject_new(dictionary, &(kws_scanner_options){.offsets = KWS_OFFSETS_CHARS});
-    buffer text = {0};
+    buffer text = {};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         append(&text, cases[i][0], strlen(cases[i][0]));
         append(&text, "\r\n", 2);
@@ -305,8 +303,8 @@ Test(scanner, threads_share_a_redaction) {
         layout laid = layout_new(&next, KWS_MEMORY_HOST, &random);
         kws_rows redacted;
         MUST(kws_redact(tested.scanner, &laid.rows, "<>", &redacted, &error));
-        buffer wanted = {0};
-        MUST(buffer_reserve(&wanted, 1, &error)); // memcmp takes no NULL
+        buffer wanted = {};
+        MUST(buffer_reserve(&wanted, 1, &error)); // memcmp takes no null
         const test_event *event = next.events.data;
         for (int64_t row = 0; row < laid.rows.count; row++) {
             redact_naively(&next, row, &event, &wanted);

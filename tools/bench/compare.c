@@ -40,7 +40,7 @@ static kws_status measure_and_compare(contest *self, rig *where, bool counting, 
 static kws_status time_engine(contest *self, rig *where, kws_error *error) {
     // Each engine compiles afresh, so that its time and its tables are its own.
     kws_dictionary_free(self->dictionary);
-    self->dictionary = NULL;
+    self->dictionary = nullptr;
     double start = clock_seconds();
     TRY(dictionary_recompile(self->request->dictionary, &self->dictionary, error));
     self->plan.dictionary = self->dictionary;
@@ -91,12 +91,12 @@ kws_status compare_engines(const comparison *request, FILE *out, kws_error *erro
     contest self = {request, out, .plan = {.scanner = request->scanner, .job = request->job, .runs = USUAL_RUNS}};
     if (!request->rows->bytes.size)
         return FAIL(error, KWS_ERROR_ARGUMENT, "the input has no text to time");
-    gpu_caller previous = {0};
+    gpu_caller previous = {};
     bool with_gpu = request->scanner.device == KWS_DEVICE_CUDA;
     if (with_gpu)
         TRY(gpu_enter(request->scanner.device_index, &previous, error));
     else if (request->scanner.device == KWS_DEVICE_AUTO)
-        with_gpu = gpu_enter(request->scanner.device_index, &previous, NULL) == KWS_OK;
+        with_gpu = gpu_enter(request->scanner.device_index, &previous, nullptr) == KWS_OK;
 
     kws_status status = time_devices(&self, with_gpu, error);
     kws_dictionary_free(self.dictionary);

@@ -53,7 +53,7 @@ static kws_status start_call(const call *self, kws_error *error) {
         return kws_find_bounded(self->scanner, rows, &slots, error);
     }
     case BENCH_CONTAINS:
-        return kws_contains(self->scanner, rows, NULL, c[0].values, error);
+        return kws_contains(self->scanner, rows, nullptr, c[0].values, error);
     case BENCH_COUNT:
         return kws_count_by_row(self->scanner, rows, c[0].values, error);
     default:
@@ -127,7 +127,7 @@ static kws_status warm_and_time(call *self, const trial *plan, outcome *measured
     TRY(place_results(self, 0, keywords, error));
     self->received = &measured->results;
     TRY(make_call(self, error));
-    self->received = NULL;
+    self->received = nullptr;
     if (self->job == BENCH_FIND && !streams_events(self)) { // the first call had no room, and gave only the total
         TRY(digest_results(self, &measured->results, error));
         TRY(place_results(self, measured->results.total, keywords, error));

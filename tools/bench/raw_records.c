@@ -30,7 +30,7 @@ typedef struct trial {
 static kws_status prepare(trial *self, const char *list, kws_error *error) {
     list_summary summary;
     TRY(kws_builder_new(&self->builder, error));
-    TRY(list_read(list, &(list_options){0}, self->builder, &summary, error));
+    TRY(list_read(list, &(list_options){}, self->builder, &summary, error));
     TRY(kws_builder_compile(self->builder, KWS_MATCH_ALL, &self->dictionary, error));
     TRY(kws_scanner_new(self->dictionary, &(kws_scanner_options){.device = KWS_DEVICE_CPU}, &self->cpu, error));
     TRY(kws_scanner_new(self->dictionary, &(kws_scanner_options){.device = KWS_DEVICE_CUDA}, &self->gpu, error));
@@ -54,19 +54,19 @@ static kws_status upload(trial *self, const char *path, const char *const *colum
     self->expected = copies * events.count;
     TRY(gpu_reserve(&self->text, (size_t)self->size + BATCH_PADDING, error));
     for (int64_t at = 0; at < self->size; at += batch->size)
-        TRY(gpu_copy((char *)self->text.data + at, at ? self->text.data : batch->text, (size_t)batch->size, NULL,
+        TRY(gpu_copy((char *)self->text.data + at, at ? self->text.data : batch->text, (size_t)batch->size, nullptr,
                      error));
-    return gpu_stream_wait(NULL, error);
+    return gpu_stream_wait(nullptr, error);
 }
 
 static kws_status time_once(trial *self, bool scan, double *seconds, kws_error *error) {
     gpu_index index;
     kws_events events = {.count = self->expected};
     double start = clock_seconds();
-    TRY(gpu_index_records(self->indexer, &self->source->format, self->text.data, self->size, NULL, &index, error));
+    TRY(gpu_index_records(self->indexer, &self->source->format, self->text.data, self->size, nullptr, &index, error));
     if (index.declined)
         return FAIL(error, KWS_ERROR_FORMAT, "these records are indexed on the CPU");
-    TRY(scan ? kws_find(self->gpu, &index.rows, &events, error) : gpu_stream_wait(NULL, error));
+    TRY(scan ? kws_find(self->gpu, &index.rows, &events, error) : gpu_stream_wait(nullptr, error));
     *seconds = clock_seconds() - start;
     if (events.count != self->expected)
         return FAIL(error, KWS_ERROR_DEVICE, "%lld events, but the CPU has %lld", (long long)events.count,

@@ -25,7 +25,7 @@ void rig_close(rig *self) {
     }
     if (self->stream)
         gpu_stream_free(self->stream);
-    *self = (rig){0};
+    *self = (rig){};
 }
 
 static kws_status reserve(const rig *self, store *place, size_t size, char **data, kws_error *error) {
@@ -122,7 +122,7 @@ void digest_on_host(const column *columns, int count, digest *sum) {
 }
 
 kws_status rig_digest(rig *self, const column *columns, int count, digest *sum, kws_error *error) {
-    *sum = (digest){0};
+    *sum = (digest){};
     if (!on_gpu(self)) {
         digest_on_host(columns, count, sum);
         return KWS_OK;

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,9 +17,9 @@ static inline bool read_number(const char *text, bool with_unit, int64_t *value)
     *value = strtoll(text, &end, 10);
     if (!isdigit((unsigned char)*text) || errno)
         return false;
-    const char *unit = with_unit && *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    const char *unit = with_unit && *end ? strchr(units, toupper((unsigned char)*end)) : nullptr;
     if (!unit)
         return !*end;
     bool well_ended = !end[1] || strcasecmp(end + 1, "B") == 0 || strcasecmp(end + 1, "iB") == 0;
-    return well_ended && !__builtin_mul_overflow(*value, INT64_C(1) << 10 * (unit - units + 1), value);
+    return well_ended && !ckd_mul(value, *value, INT64_C(1) << 10 * (unit - units + 1));
 }

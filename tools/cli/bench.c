@@ -14,8 +14,8 @@ kws_status run_bench(session *self, kws_error *error) {
     reading.device = 1 + KWS_DEVICE_CPU;
     reading.engine = 0;
     session reader = {.options = &reading, .dictionary = self->dictionary, .began = self->began};
-    sample rows = {0};
-    session_use(&reader, &hooks, &rows, NULL);
+    sample rows = {};
+    session_use(&reader, &hooks, &rows, nullptr);
     kws_status status = session_run(&reader, error);
     const comparison request = {.dictionary = self->dictionary,
                                 .rows = &rows,

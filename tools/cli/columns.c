@@ -50,7 +50,7 @@ kws_status choose_columns(column_choice *self, const options *given, const table
         int length = strcspn(name, ", ");
         TRY(take_named(self, offered, count, name, length, error));
         name += length + strspn(name + length, " ");
-        name = *name ? name + (*name == ',') : NULL;
+        name = *name ? name + (*name == ',') : nullptr;
     }
     for (int i = given->select ? first_added : 0; i < count; i++) {
         if (offered[i].name)

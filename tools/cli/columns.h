@@ -9,7 +9,7 @@ typedef struct column_choice {
     int sources[MAX_COLUMNS]; // for each column of the layout, its place among those offered
 } column_choice;
 
-// Takes the columns of --select or, without it, all that are `offered`, leaving out those whose name is NULL.
+// Takes the columns of --select or, without it, all that are `offered`, leaving out those whose name is null.
 // The columns from `first_added` on are there because an option asks for them, so they are always taken.
 kws_status choose_columns(column_choice *self, const options *given, const table_column *offered, int count,
                           int first_added, kws_error *error);

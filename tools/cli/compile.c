@@ -17,10 +17,10 @@ static kws_status write_image(const char *path, const void *image, size_t size, 
 
 kws_status run_compile(session *self, kws_error *error) {
     const char *path = self->options->out;
-    if (compression_of(path, NULL) != COMPRESSION_NONE)
+    if (compression_of(path, nullptr) != COMPRESSION_NONE)
         return FAIL(error, KWS_ERROR_ARGUMENT, "%s: a dictionary is mapped into memory, so it cannot be compressed",
                     path);
-    TRY(check_destinations(self->options, &self->files, NULL, error));
+    TRY(check_destinations(self->options, &self->files, nullptr, error));
     void *image;
     size_t size;
     TRY(kws_dictionary_to_bytes(self->dictionary, &image, &size, error));

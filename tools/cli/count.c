@@ -66,7 +66,7 @@ static cell text_cell(const char *text) {
 
 static kws_status write_record(const session *run, record_chunk *chunk, int64_t record, int64_t events,
                                kws_error *error) {
-    record_view view = {0};
+    record_view view = {};
     TRY(chunk_number(chunk, error));
     if (run->options->key)
         TRY(record_open(chunk->records, record, &view, error));
@@ -96,7 +96,7 @@ static kws_status count_records(const session *run, record_chunk *chunk, kws_err
     for (int64_t row = 0; row < rows->count; row++)
         total += counts[row];
     chunk->tally->events = total;
-    record_finder finder = {0};
+    record_finder finder = {};
     for (int64_t row = 0; run->options->by && row < rows->count; row++) {
         if (!counts[row] || !find_record(&finder, chunk->records, row))
             continue;
@@ -139,7 +139,7 @@ static kws_status count_groups(const session *run, record_chunk *chunk, kws_erro
         return OUT_OF_MEMORY(error);
     self->session = run;
     self->chunk = chunk;
-    self->finder = (record_finder){0};
+    self->finder = (record_finder){};
     const event_outlet outlet = {.handle = add_to_shares, .context = self, .detail = DETAIL_COUNTS};
     kws_status status = scanner_find(chunk->scanner, &chunk->records->rows, 0, KWS_OFFSETS_BYTES, &outlet, error);
     if (status == KWS_OK && run->options->out_dir) // then the totals are those of one input
@@ -161,16 +161,14 @@ static kws_status scan(const session *run, record_chunk *chunk, kws_error *error
     return totals->groups ? count_groups(run, chunk, error) : count_records(run, chunk, error);
 }
 
-static kws_status skim(const session *run, record_chunk *chunk, bool *done, kws_error *error) {
-    (void)run;
+static kws_status skim(const session *, record_chunk *chunk, bool *done, kws_error *error) {
     int32_t offsets[2];
     const kws_rows row = as_one_row(chunk, offsets);
     *done = true;
     return kws_count_by_row(chunk->scanner, &row, &chunk->tally->events, error);
 }
 
-static kws_status begin(session *run, const input_source *source, kws_error *error) {
-    (void)source, (void)error;
+static kws_status begin(session *run, const input_source *, kws_error *) {
     counting *self = run->state;
     if (!run->options->out_dir)
         return KWS_OK;
@@ -220,15 +218,15 @@ static void retire(void *scratch) {
 static kws_status plan_table(column_choice *columns, const session *run, kws_error *error) {
     int by = run->options->by;
     const table_column offered[COUNT_COLUMNS] = {
-        {by == BY_FILE || by == BY_ROW ? "file" : NULL, COLUMN_TEXT},
-        {by == BY_ROW ? "line" : NULL, COLUMN_INT64},
-        {by == BY_ROW ? "row" : NULL, COLUMN_INT64},
-        {by == BY_KEYWORD ? "keyword_id" : NULL, COLUMN_INT32},
-        {by == BY_KEYWORD ? "keyword" : NULL, keyword_type(run->options, run->dictionary)},
-        {by == BY_KEYWORD || by == BY_LABEL ? "label" : NULL, COLUMN_TEXT},
+        {by == BY_FILE || by == BY_ROW ? "file" : nullptr, COLUMN_TEXT},
+        {by == BY_ROW ? "line" : nullptr, COLUMN_INT64},
+        {by == BY_ROW ? "row" : nullptr, COLUMN_INT64},
+        {by == BY_KEYWORD ? "keyword_id" : nullptr, COLUMN_INT32},
+        {by == BY_KEYWORD ? "keyword" : nullptr, keyword_type(run->options, run->dictionary)},
+        {by == BY_KEYWORD || by == BY_LABEL ? "label" : nullptr, COLUMN_TEXT},
         {"events", COLUMN_INT64},
-        {by ? "records" : NULL, COLUMN_INT64},
-        {run->options->key ? "key" : NULL, COLUMN_TEXT},
+        {by ? "records" : nullptr, COLUMN_INT64},
+        {run->options->key ? "key" : nullptr, COLUMN_TEXT},
     };
     return choose_columns(columns, run->options, offered, COUNT_COLUMNS, COUNT_KEY, error);
 }
@@ -237,12 +235,12 @@ kws_status run_count(session *self, kws_error *error) {
     int by = self->options->by;
     const session_hooks hooks = {.scratch_size = sizeof(counter),
                                  .scan = scan,
-                                 .skim = !by && can_skim(self->dictionary) ? skim : NULL,
+                                 .skim = !by && can_skim(self->dictionary) ? skim : nullptr,
                                  .begin = begin,
                                  .end = end,
                                  .conclude = conclude,
                                  .retire = retire};
-    counting state = {0};
+    counting state = {};
     TRY(plan_table(&state.columns, self, error));
     if (by == BY_KEYWORD || by == BY_LABEL) {
         state.group_count = by == BY_LABEL ? kws_label_count(self->dictionary) : kws_keyword_count(self->dictionary);
@@ -250,7 +248,7 @@ kws_status run_count(session *self, kws_error *error) {
             return OUT_OF_MEMORY(error);
     }
     bool is_table = by || state.columns.layout.format != TABLE_AS_TSV;
-    session_use(self, &hooks, &state, is_table ? &state.columns.layout : NULL);
+    session_use(self, &hooks, &state, is_table ? &state.columns.layout : nullptr);
     kws_status status = session_run(self, error);
     free(state.groups);
     return status;

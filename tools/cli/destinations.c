@@ -68,7 +68,7 @@ static kws_status note_output(void **seen, const char *path, kws_error *error) {
     char folder[PATH_MAX];
     snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path);
     if (stat(folder, &facts) != 0)
-        return note_file(seen, &(struct stat){0}, path, path, error);
+        return note_file(seen, &(struct stat){}, path, path, error);
     return note_file(seen, &facts, name, path, error);
 }
 
@@ -135,7 +135,7 @@ kws_status check_destinations(const options *given, file_list *files, const char
     TRY(check_extension(given->rest, error));
     TRY(check_extension(given->bad_records, error));
     drop_own_output(files);
-    void *seen = NULL;
+    void *seen = nullptr;
     kws_status status = check_all(&seen, given, files, extension, error);
     tdestroy(seen, free);
     return status;

@@ -78,7 +78,7 @@ static const char *gather_event(event_columns *self, int place, const char *park
         int32_t size;
         memcpy(&size, parked, sizeof size);
         parked += sizeof size;
-        self->cells[text_columns[i]][place] = size < 0 ? (cell){0} : (cell){parked, size};
+        self->cells[text_columns[i]][place] = size < 0 ? (cell){} : (cell){parked, size};
         parked += MAX(size, 0);
     }
     return parked;
@@ -113,7 +113,7 @@ kws_status add_parked_events(event_columns **state, const event_table *plan, con
     if (!self)
         return OUT_OF_MEMORY(error);
     const char *at = parked.bytes, *end = at + parked.size;
-    const cell file = {facts->name, strlen(facts->name)}, null = {0};
+    const cell file = {facts->name, strlen(facts->name)}, null = {};
     bool with_texts = parks_texts(plan, facts);
     const uint64_t *keyword_offsets = plan->dictionary->keywords.texts.offsets.data;
     column_cells all[EVENT_COLUMNS], chosen[MAX_COLUMNS];

@@ -90,7 +90,7 @@ static event_lines *event_lines_new(const event_table *table) {
         kws_keyword_count(table->dictionary) > CACHE_ENTRIES / 4) // most of the cache is used: ask for huge pages
         self = reallocate(self, sizeof *self);
     if (!self)
-        return NULL;
+        return nullptr;
     self->cache = (cached_piece *)round_up((intptr_t)self->cache_memory, sizeof(cached_piece));
     const table_layout *layout = &table->columns.layout;
     for (int i = 0; i < layout->count; i++) {

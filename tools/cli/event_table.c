@@ -25,7 +25,7 @@ kws_status enter_row(event_cells *self, int64_t row, kws_error *error) {
         place->record = record_of_row(chunk->records, row, place->record);
         place->span = record_at(chunk->records, place->record);
     }
-    text_span column = has_columns(chunk->source->facts) ? place->field.column : (text_span){0};
+    text_span column = has_columns(chunk->source->facts) ? place->field.column : (text_span){};
     self->cells[EVENT_LINE].value = chunk->first_line + place->span.line;
     self->cells[EVENT_ROW].value = chunk->first_record + place->record;
     self->cells[EVENT_COLUMN] = (cell){column.bytes, column.size};

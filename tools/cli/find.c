@@ -96,8 +96,8 @@ static kws_status plan_table(event_table *plan, const options *given, kws_error 
         {"keyword", text},
         {"label", COLUMN_TEXT},
         {"match", text},
-        {given->key ? "key" : NULL, COLUMN_TEXT},
-        {given->max_events != NO_LIMIT ? "overflow" : NULL, COLUMN_BOOL},
+        {given->key ? "key" : nullptr, COLUMN_TEXT},
+        {given->max_events != NO_LIMIT ? "overflow" : nullptr, COLUMN_BOOL},
     };
     TRY(choose_columns(&plan->columns, given, offered, EVENT_COLUMNS, EVENT_KEY, error));
     plan->in_chars = choice_of(given->offsets) == KWS_OFFSETS_CHARS;
@@ -124,7 +124,7 @@ kws_status run_find(session *self, kws_error *error) {
     TRY(plan_table(&state.table, self->options, error));
     const session_hooks hooks = {.scratch_size = sizeof(finder),
                                  .scan = scan,
-                                 .write = layout->format == TABLE_AS_ARROW ? write_arrow : NULL,
+                                 .write = layout->format == TABLE_AS_ARROW ? write_arrow : nullptr,
                                  .retire = retire};
     session_use(self, &hooks, &state, layout);
     kws_status status = session_run(self, error);

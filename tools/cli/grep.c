@@ -112,7 +112,7 @@ static kws_status copy_records(const grepper *self, stream_id stream, bool selec
 static kws_status paint_record(grepper *self, int64_t record, record_span span, int64_t *run, kws_error *error) {
     const kws_events *runs = &self->runs.events;
     record_chunk *chunk = self->chunk;
-    source_cursor cursor = {0};
+    source_cursor cursor = {};
     int64_t written = span.start;
     for (int64_t row = -1; *run < runs->count; ++*run) {
         if (runs->row[*run] < span.first_row)
@@ -139,7 +139,7 @@ static kws_status show_records(grepper *self, kws_error *error) {
     if (self->look.color) {
         kws_rows rows;
         TRY(selected_rows(&self->selection, chunk->records, &rows, error));
-        TRY(find_runs(chunk->scanner, &rows, NULL, &self->runs, error));
+        TRY(find_runs(chunk->scanner, &rows, nullptr, &self->runs, error));
     }
     for (int64_t record = 0, run = 0; (record = next_record(&self->selection, record, true)) < chunk->records->count;
          record++) {
@@ -184,7 +184,7 @@ static kws_status write_selected(grepper *self, kws_error *error) {
     const options *given = self->session->options;
     const record_chunk *chunk = self->chunk;
     self->look = look_of(self->session, chunk->source->facts);
-    self->place = (row_place){0};
+    self->place = (row_place){};
     if (given->only_matching) {
         self->row = -1;
         self->start = self->end = 0;
@@ -236,7 +236,7 @@ static kws_status copy_skimmed(grepper *self, stream_id stream, bool matching, k
     int64_t end = 0;
     for (size_t i = 0; i < self->skimmer.lines.size / sizeof *lines; end = lines[i++].end) {
         if (matching && stream == STREAM_MAIN)
-            TRY(write_prefix(self, (record_span){0}, error));
+            TRY(write_prefix(self, (record_span){}, error));
         TRY(write_span(self, stream, matching ? lines[i].start : end, matching ? lines[i].end : lines[i].start, error));
     }
     return matching ? KWS_OK : write_span(self, stream, end, self->chunk->size, error);
@@ -332,7 +332,7 @@ kws_status run_grep(session *self, kws_error *error) {
                  (can_skim(self->dictionary) || skims_expressions);
     const session_hooks hooks = {.scratch_size = sizeof(grepper),
                                  .scan = scan,
-                                 .skim = skims ? skim : NULL,
+                                 .skim = skims ? skim : nullptr,
                                  .begin = begin,
                                  .end = end,
                                  .retire = retire};
@@ -340,9 +340,9 @@ kws_status run_grep(session *self, kws_error *error) {
                       .skims_expressions = skims_expressions};
     if (given->where)
         TRY(kws_rule_parse(self->dictionary, given->where, &state.rule, error));
-    session_use(self, &hooks, &state, NULL);
+    session_use(self, &hooks, &state, nullptr);
     if (state.writes_records)
-        self->extension = NULL;
+        self->extension = nullptr;
     kws_status status = session_run(self, error);
     kws_rule_free(state.rule);
     buffer_free(&state.line);

@@ -12,7 +12,7 @@ static kws_status holds_match(const kws_rows *rows, kws_scanner *scanner, bool *
     uint8_t *bits = calloc(size + 1, 1);
     if (!bits)
         return OUT_OF_MEMORY(error);
-    kws_status status = kws_contains(scanner, rows, NULL, bits, error);
+    kws_status status = kws_contains(scanner, rows, nullptr, bits, error);
     *found = false;
     for (size_t i = 0; i < size; i++)
         *found |= bits[i] != 0;

@@ -50,7 +50,7 @@ void print_help(command_id command) {
     }
     const command_text *text = &command_table[command];
     printf("Usage: kwscan %s %s\n%s.\n\n  %s\n", text->name, text->arguments, text->summary, text->example);
-    const char *heading = NULL;
+    const char *heading = nullptr;
     for (size_t i = 0; i < option_count; i++) {
         const option_text *option = &option_table[i];
         if (option->kind == OPTION_HEADING)
@@ -59,7 +59,7 @@ void print_help(command_id command) {
             continue;
         if (heading)
             printf("\n%s:\n", heading);
-        heading = NULL;
+        heading = nullptr;
         print_option(option);
     }
     putchar('\n');

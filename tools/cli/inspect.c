@@ -66,7 +66,7 @@ static bool holds(kws_keyword keyword, const char *part) {
     return memmem(keyword.bytes, keyword.length, part, strlen(part));
 }
 
-// Why a keyword probably doesn't do what its writer meant, or NULL.
+// Why a keyword probably doesn't do what its writer meant, or null.
 static const char *suspicion(kws_keyword keyword) {
     const uint8_t *start = (const uint8_t *)keyword.bytes, *end = start + keyword.length;
     if (folds_to_nothing(keyword.bytes, keyword.length, keyword.options))
@@ -84,12 +84,12 @@ static const char *suspicion(kws_keyword keyword) {
     if (keyword.length > 2 && *start == '"' && end[-1] == '"')
         return "is in quotes, which must match too";
     if (keyword.options & KWS_REGEX)
-        return NULL;
+        return nullptr;
     if (*start == '*' || end[-1] == '*' || holds(keyword, ".*") || holds(keyword, "\\b"))
         return "looks like a pattern, but is matched as plain text";
     if (keyword.length <= 2 && !(keyword.options & BOUNDARY_OPTIONS) && is_ascii(start, keyword.length))
         return "is very short and has no boundary, so it matches inside many words";
-    return NULL;
+    return nullptr;
 }
 
 static void print_keyword(const char *finding, int32_t id, kws_keyword keyword) {
@@ -102,7 +102,7 @@ static void print_findings(const inspection *self) {
     int64_t duplicates = 0, suspects = 0;
     for (int32_t id = 0; id < self->count; id++) {
         duplicates += self->first_equal[id] != id;
-        suspects += suspicion(kws_keyword_at(self->dictionary, id)) != NULL;
+        suspects += suspicion(kws_keyword_at(self->dictionary, id)) != nullptr;
     }
     printf("duplicates: %" PRId64 "\nsuspects: %" PRId64 "\n", duplicates, suspects);
     for (int32_t id = 0; id < self->count; id++) {
@@ -152,7 +152,7 @@ static kws_status sample_hits(inspection *self, float *rate, kws_error *error) {
         sample[i] = random >> 61 ? ((const uint8_t *)letters->data)[(random >> 24) % letters->size] : ' ';
     }
     const kws_scanner_options by_dfa = {.engine = KWS_ENGINE_AC};
-    kws_stats stats = {0};
+    kws_stats stats = {};
     cpu_engine *engine;
     TRY(engine_new(self->dictionary, &self->dictionary->matcher.exact, &by_dfa, &stats, &engine, error));
     hit_list found;

@@ -20,8 +20,7 @@ typedef struct loader {
     kws_dictionary *compiled; // the last that was read
 } loader;
 
-static void warn_of_list(void *context, const char *message) {
-    (void)context;
+static void warn_of_list(void *, const char *message) {
     complain("warning: %s", message);
 }
 
@@ -74,7 +73,7 @@ static kws_status merge_compiled(loader *self, kws_error *error) {
     }
     self->match = from->matcher.shape.match;
     kws_dictionary_free(self->compiled);
-    self->compiled = NULL;
+    self->compiled = nullptr;
     return KWS_OK;
 }
 
@@ -104,7 +103,7 @@ static kws_status add_list(loader *self, const char *path, kws_error *error) {
 
 static kws_status add_keyword(loader *self, const char *keyword, kws_error *error) {
     size_t length = strlen(keyword);
-    TRY(kws_builder_add(self->builder, keyword, length, NULL, self->given->flags, error));
+    TRY(kws_builder_add(self->builder, keyword, length, nullptr, self->given->flags, error));
     bool is_alone = self->given->sources.size == sizeof(keyword_source);
     if (!length && is_alone && !(self->given->flags & KWS_REGEX) && !self->given->empty_ok)
         return FAIL(error, KWS_ERROR_KEYWORD, "-e is empty, so nothing could match; --empty-ok accepts that");
@@ -130,7 +129,7 @@ static kws_status load(loader *self, kws_dictionary **dictionary, kws_error *err
     if (!self->compiled)
         return kws_builder_compile(self->builder, self->match, dictionary, error);
     *dictionary = self->compiled;
-    self->compiled = NULL;
+    self->compiled = nullptr;
     return KWS_OK;
 }
 

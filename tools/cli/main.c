@@ -19,7 +19,7 @@ enum {
 static kws_status run_command(session *run, kws_error *error) {
     static kws_status (*const commands[])(session *, kws_error *) = {run_find,    run_grep,    run_count, run_redact,
                                                                      run_compile, run_inspect, run_bench};
-    kws_dictionary *dictionary = NULL;
+    kws_dictionary *dictionary = nullptr;
     catch_signals();
     run->began = clock_seconds();
     TRY(load_dictionary(run->options, &dictionary, error));

@@ -8,8 +8,8 @@
 #include "host/system.h"
 #include "host/write/text.h"
 
-#define QUIET_SECONDS 1.0
-#define REDRAW_SECONDS 0.1
+constexpr double QUIET_SECONDS = 1.0;
+constexpr double REDRAW_SECONDS = 0.1;
 #define WIPE_LINE "\r\33[K"
 
 enum {
@@ -53,7 +53,7 @@ void show_progress(int64_t done, int64_t total, int64_t text_bytes, double began
         return;
     }
     double share = MIN((double)done / total, 1);
-    char bar[BAR_WIDTH + 1] = {0};
+    char bar[BAR_WIDTH + 1] = {};
     memset(bar, '-', BAR_WIDTH);
     memset(bar, '#', share * BAR_WIDTH);
     fprintf(stderr, WIPE_LINE "[%s] %3.0f%%  %.0f MB, %.0f MB/s, %.0f s left", bar, 100 * share, megabytes,

@@ -27,7 +27,7 @@ typedef enum option_kind {
 typedef struct option_text {
     const char *name;
     char letter;          // or 0
-    const char *argument; // a placeholder in capitals, choices parted by |, or NULL
+    const char *argument; // a placeholder in capitals, choices parted by |, or null
     unsigned commands;    // a bit for each command_id
     option_kind kind;
     size_t field;

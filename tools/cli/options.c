@@ -101,13 +101,13 @@ static void describe_to_getopt(char *letters, struct option *names) {
     letters = stpcpy(letters, "-:");
     for (size_t i = 0; i < option_count; i++) {
         const option_text *option = &option_table[i];
-        int argument = option->kind == OPTION_COLOR ? optional_argument : option->argument != NULL;
+        int argument = option->kind == OPTION_COLOR ? optional_argument : option->argument != nullptr;
         if (option->name)
-            *names++ = (struct option){option->name, argument, NULL, FIRST_LONG_CODE + i};
+            *names++ = (struct option){option->name, argument, nullptr, FIRST_LONG_CODE + i};
         if (option->letter)
             letters = stpcpy(letters, (char[]){option->letter, option->argument ? ':' : 0, 0});
     }
-    *names = (struct option){0};
+    *names = (struct option){};
 }
 
 static const option_text *option_of(int code) {
@@ -115,7 +115,7 @@ static const option_text *option_of(int code) {
         if (code && (code == option_table[i].letter || code == FIRST_LONG_CODE + (int)i))
             return &option_table[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 static kws_status refuse_option(const options *self, int code, const char *word, kws_error *error) {
@@ -132,7 +132,7 @@ static kws_status read_options(options *self, int argc, char **argv, kws_error *
     char letters[2 * MOST_OPTIONS];
     struct option names[MOST_OPTIONS];
     describe_to_getopt(letters, names);
-    for (int code; (code = getopt_long(argc, argv, letters, names, NULL)) != -1;) {
+    for (int code; (code = getopt_long(argc, argv, letters, names, nullptr)) != -1;) {
         const option_text *option = option_of(code);
         if (code == 1)
             TRY(buffer_append(&self->paths, &optarg, sizeof optarg, error));

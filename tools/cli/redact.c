@@ -35,7 +35,7 @@ static kws_status emit(const redactor *self, const char *text, size_t size, kws_
 static kws_status keep_until(redactor *self, int64_t end, kws_error *error) {
     const record_index *records = self->chunk->records;
     for (; self->next_bad < records->bad_count; self->next_bad++) {
-        record_span bad = bad_record_at(records, self->next_bad, NULL);
+        record_span bad = bad_record_at(records, self->next_bad, nullptr);
         if (bad.start >= end)
             break;
         TRY(emit(self, self->chunk->text + self->written, bad.start - self->written, error));
@@ -183,7 +183,7 @@ static kws_status scan(const session *run, record_chunk *chunk, kws_error *error
     self->session = run;
     self->chunk = chunk;
     self->row = -1;
-    self->place = (row_place){0};
+    self->place = (row_place){};
     self->written = self->next_bad = 0;
     TRY(find_runs(chunk->scanner, &chunk->records->rows, &(run_drain){take_runs, self}, &self->runs, error));
     TRY(redact_runs(self, true, &(int64_t){0}, error));
@@ -209,7 +209,7 @@ static kws_status prepare(session *run, input_source *source, kws_scanner *scann
     const input_facts *facts = source->facts;
     if (!facts->title.size)
         return KWS_OK;
-    kws_rows clean = {0};
+    kws_rows clean = {};
     if (facts->title_rows.count)
         TRY(kws_redact(scanner, &facts->title_rows, replacement_of(run), &clean, error));
     int64_t written = 0;
@@ -248,7 +248,7 @@ static void retire(void *scratch) {
 kws_status run_redact(session *self, kws_error *error) {
     static const session_hooks hooks = {
         .scratch_size = sizeof(redactor), .prepare = prepare, .scan = scan, .begin = begin, .retire = retire};
-    session_use(self, &hooks, NULL, NULL);
-    self->extension = NULL;
+    session_use(self, &hooks, nullptr, nullptr);
+    self->extension = nullptr;
     return session_run(self, error);
 }

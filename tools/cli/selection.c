@@ -30,8 +30,8 @@ static void set_selected(selection *self, int64_t record, bool value) {
 static kws_status select_by_rows(selection *self, const record_chunk *chunk, kws_error *error) {
     const kws_rows *rows = &chunk->records->rows;
     TRY(fill_bits(&self->row_bits, rows->count, false, error));
-    TRY(kws_contains(chunk->scanner, rows, NULL, self->row_bits.data, error));
-    record_finder finder = {0};
+    TRY(kws_contains(chunk->scanner, rows, nullptr, self->row_bits.data, error));
+    record_finder finder = {};
     for (int64_t row; (row = next_bit(self->row_bits.data, rows->count, finder.rows_end, true)) < rows->count;) {
         find_record(&finder, chunk->records, row);
         set_selected(self, finder.record, true);
@@ -50,8 +50,7 @@ static void give_verdict(trial *self) {
         set_selected(self->selection, self->finder.record, rule_judge_finish(&self->selection->judge));
 }
 
-static kws_status hear_events(void *context, const kws_events *events, kws_error *error) {
-    (void)error;
+static kws_status hear_events(void *context, const kws_events *events, kws_error *) {
     trial *self = context;
     for (int64_t i = 0; i < events->count; i++) {
         if (events->row[i] >= self->finder.rows_end) {

@@ -13,7 +13,7 @@ typedef struct selection {
     rule_judge judge;
 } selection;
 
-// Selects the records that satisfy `rule` or, if it is NULL, that hold a match; with `invert`, the others.
+// Selects the records that satisfy `rule` or, if it is null, that hold a match; with `invert`, the others.
 kws_status select_records(selection *self, const record_chunk *chunk, const kws_rule *rule, bool invert,
                           kws_error *error);
 int64_t selected_count(const selection *self);

@@ -29,7 +29,7 @@ kws_status write_bytes(stream_id stream, const void *bytes, size_t size, kws_err
 kws_status write_text(stream_id stream, const char *text, size_t size, kws_error *error) {
     if (!outputs[stream].is_terminal)
         return write_bytes(stream, text, size, error);
-    buffer safe = {0};
+    buffer safe = {};
     kws_status status = append_escaped(&safe, text, size, STYLE_TERMINAL, error);
     if (status == KWS_OK)
         status = write_bytes(stream, safe.data, safe.size, error);
@@ -186,8 +186,7 @@ static void advance(void *context, const input_source *source, const tally *tota
     show_progress(total->stored_bytes, self->stored_bytes, total->bytes, self->began);
 }
 
-static void warn(void *context, const kws_error *doubt) {
-    (void)context;
+static void warn(void *, const kws_error *doubt) {
     complain("warning: %s; reading on", doubt->message);
 }
 
@@ -315,14 +314,14 @@ static kws_status run_pipeline(session *self, kws_error *error) {
                                 .scratch_size = self->hooks->scratch_size,
                                 .prepare = prepare,
                                 .scan = scan,
-                                .skim = self->hooks->skim ? skim : NULL,
+                                .skim = self->hooks->skim ? skim : nullptr,
                                 .begin = begin,
                                 .write = write_stream,
                                 .advance = advance,
                                 .warn = warn,
                                 .end = end,
                                 .retire = retire};
-    pipeline_report report = {0};
+    pipeline_report report = {};
     TRY(open_outputs(self, error));
     kws_status status = pipeline_run(&setup, &task, &report, error);
     if (status != KWS_OK && status != KWS_ERROR_STOPPED)
@@ -342,11 +341,11 @@ void session_use(session *self, const session_hooks *hooks, void *state, const t
 }
 
 kws_status session_run(session *self, kws_error *error) {
-    table_writer table = {0};
+    table_writer table = {};
     self->table = &table;
     kws_status status = run_pipeline(self, error);
-    note_place(NULL, 0);
-    self->table = NULL;
+    note_place(nullptr, 0);
+    self->table = nullptr;
     table_free(&table);
     file_list_free(&self->files);
     buffer_free(&self->header);

@@ -7,7 +7,7 @@
 
 typedef struct session session;
 
-// A command's part in a session. All but `scan` may be NULL, and they are called as those of pipeline_task are.
+// A command's part in a session. All but `scan` may be null, and they are called as those of pipeline_task are.
 typedef struct session_hooks {
     size_t scratch_size;
     kws_status (*prepare)(session *self, input_source *source, kws_scanner *scanner, kws_error *error);
@@ -30,7 +30,7 @@ struct session {
     const session_hooks *hooks;
     void *state;
     const table_layout *layout; // if it writes a table
-    const char *extension;      // of its files under --out-dir, or NULL for the input's own
+    const char *extension;      // of its files under --out-dir, or null for the input's own
 
     // Fixed while the pipeline runs.
     file_list files;
@@ -57,7 +57,7 @@ kws_status run_compile(session *self, kws_error *error);
 kws_status run_inspect(session *self, kws_error *error);
 kws_status run_bench(session *self, kws_error *error);
 
-// Gives the session a command's part. `layout` is NULL unless it writes a table.
+// Gives the session a command's part. `layout` is null unless it writes a table.
 void session_use(session *self, const session_hooks *hooks, void *state, const table_layout *layout);
 // Runs the hooks over the inputs, and publishes the outputs if all went well. A hook may end that early and well with
 // KWS_ERROR_STOPPED.

@@ -45,9 +45,9 @@ void catch_signals(void) {
     static const int caught[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
     for (size_t i = 0; i < COUNT_OF(caught); i++) {
         struct sigaction before;
-        sigaction(caught[i], NULL, &before);
+        sigaction(caught[i], nullptr, &before);
         if (before.sa_handler != SIG_IGN || caught[i] == SIGPIPE) // nohup's choice stands
-            sigaction(caught[i], &(struct sigaction){.sa_handler = end_on_signal}, NULL);
+            sigaction(caught[i], &(struct sigaction){.sa_handler = end_on_signal}, nullptr);
     }
     signal(SIGXFSZ, SIG_IGN); // a write past the limit on file sizes then fails, as it does on a full disk
 }

@@ -8,5 +8,5 @@
 extern output outputs[STREAM_COUNT];
 
 void catch_signals(void);
-// All before `line` is done. The name must last until the next call, which may give NULL.
+// All before `line` is done. The name must last until the next call, which may give null.
 void note_place(const char *name, int64_t line);

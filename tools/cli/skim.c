@@ -81,8 +81,8 @@ kws_status skim_lines_by_expressions(skimmer *self, const kws_dictionary *dictio
     if (!*done)
         return KWS_OK;
     if (!self->expressions)
-        TRY(cpu_expressions_new(dictionary, &(kws_scanner_options){0}, &self->stats, &self->expressions, error));
-    const uint64_t *starts = NULL;
+        TRY(cpu_expressions_new(dictionary, &(kws_scanner_options){}, &self->stats, &self->expressions, error));
+    const uint64_t *starts = nullptr;
     self->lines.size = self->stats.candidates = 0;
     TRY(skim_expressions(self->expressions, chunk->text, chunk->size, &starts, error));
     for (int64_t word = 0; word * 64 < chunk->size; word++) {

@@ -64,11 +64,11 @@ static bool is_among(uint32_t code, const code_range *ranges, size_t count) {
 #define IS_AMONG(code, ranges) is_among(code, ranges, COUNT_OF(ranges))
 
 static code_text map_each(code_text text, utf8proc_option_t options) {
-    code_text mapped = {0};
+    code_text mapped = {};
     for (int i = 0; i < text.length; i++) {
         int room = TEXT_CODES - mapped.length;
         utf8proc_ssize_t count =
-            utf8proc_decompose_char(text.codes[i], mapped.codes + mapped.length, room, options, NULL);
+            utf8proc_decompose_char(text.codes[i], mapped.codes + mapped.length, room, options, nullptr);
         require(count >= 0 && count <= room, "a character does not decompose");
         mapped.length += (int)count;
     }
@@ -83,7 +83,7 @@ static bool same_text(const code_text *a, const code_text *b) {
 static code_text normalized(code_text text) {
     for (;;) {
         code_text folded = map_each(map_each(text, UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT), UTF8PROC_CASEFOLD);
-        code_text visible = {0};
+        code_text visible = {};
         for (int i = 0; i < folded.length; i++)
             if (!IS_AMONG(folded.codes[i], invisible))
                 visible.codes[visible.length++] = folded.codes[i];
@@ -211,7 +211,7 @@ static uint16_t intern_block(generator *self, const char_info *infos) {
 }
 
 static uint32_t pack_skeleton(const unicode_tables *tables, skeleton_kind kind, uint32_t code) {
-    uint8_t bytes[LONGEST_SKELETON] = {0};
+    uint8_t bytes[LONGEST_SKELETON] = {};
     uint32_t length = MIN(write_skeleton(tables, kind, code, bytes), SKELETON_UNPACKED);
     return bytes[0] | bytes[1] << 8 | bytes[2] << 16 | length << SKELETON_LENGTH_SHIFT;
 }
@@ -226,10 +226,10 @@ static void print_numbers(const char *field, const void *numbers, size_t count, 
 
 static void print_tables(const generator *self) {
     const unicode_tables *tables = &self->tables;
-    char *rest = NULL, field[32];
+    char *rest = nullptr, field[32];
     unsigned long major = strtoul(utf8proc_unicode_version(), &rest, 10), minor = strtoul(rest + 1, &rest, 10);
     printf("#include \"automaton/unicode.h\"\nconst unicode_tables unicode_data = {\n.version = %#lx,\n",
-           major << 16 | minor << 8 | strtoul(rest + 1, NULL, 10));
+           major << 16 | minor << 8 | strtoul(rest + 1, nullptr, 10));
     print_numbers("blocks", tables->blocks, COUNT_OF(tables->blocks), 2);
     for (size_t i = 0; i < self->block_count; i++) {
         snprintf(field, sizeof field, "places[%zu]", i);

@@ -2,26 +2,25 @@
 // which reserves the addresses that it maps its shared memory at.
 #pragma once
 
-#include <stdbool.h>
 #include <string.h>
 
 typedef struct test_entry {
-    const char *suite, *name; // `name` is NULL for a suite's fixtures
+    const char *suite, *name; // `name` is null for a suite's fixtures
     void (*run)(void), (*init)(void), (*fini)(void);
     struct test_entry *next;
 } test_entry;
 
 void register_test(test_entry *entry);
 // The format may be empty.
-_Noreturn void end_test(int status, const char *file, int line, const char *format, ...);
+[[noreturn]] void end_test(int status, const char *file, int line, const char *format, ...);
 
 #define REGISTER(id, ...)                                                                                              \
-    __attribute__((constructor)) static void register_##id(void) {                                                     \
+    [[gnu::constructor]] static void register_##id(void) {                                                             \
         static test_entry entry = {__VA_ARGS__};                                                                       \
         register_test(&entry);                                                                                         \
     }
 
-#define TestSuite(group, ...) REGISTER(group, .suite = #group, __VA_ARGS__) _Static_assert(true, "takes the semicolon")
+#define TestSuite(group, ...) REGISTER(group, .suite = #group, __VA_ARGS__) static_assert(true, "takes the semicolon")
 #define Test(group, test)                                                                                              \
     static void group##_##test(void);                                                                                  \
     REGISTER(group##_##test, .suite = #group, .name = #test, .run = group##_##test)                                    \

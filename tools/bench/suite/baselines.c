@@ -67,13 +67,11 @@ static kws_status run_read_only(void *context, kws_error *error) {
     return rig_wait(run->where, error);
 }
 
-static kws_status measure_read_only(const void *tables, rig *where, const trial *plan, outcome *measured,
-                                    kws_error *error) {
-    (void)tables;
+static kws_status measure_read_only(const void *, rig *where, const trial *plan, outcome *measured, kws_error *error) {
     baseline_run run = {.where = where, .counts = {.count = 1, .width = 8}};
     TRY(rig_place(where, &run.counts, 1, error));
     return time_runs(run_read_only, &run, plan, measured, error);
 }
 
 const peer block_row_peer = {"block-row", KWS_MEMORY_DEVICE, true, compile_dfa, free_dfa, measure_block_row};
-const peer read_only_peer = {"read-only", KWS_MEMORY_DEVICE, false, NULL, NULL, measure_read_only};
+const peer read_only_peer = {"read-only", KWS_MEMORY_DEVICE, false, nullptr, nullptr, measure_read_only};

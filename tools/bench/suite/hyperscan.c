@@ -26,10 +26,10 @@ static kws_status compile(const sample *keywords, void **tables, size_t *size, k
         lengths[i] = length;
         ids[i] = i;
     }
-    hs_database_t *database = NULL;
-    hs_compile_error_t *fault = NULL;
-    if (status == KWS_OK &&
-        hs_compile_lit_multi(starts, NULL, ids, lengths, count, HS_MODE_BLOCK, NULL, &database, &fault) != HS_SUCCESS)
+    hs_database_t *database = nullptr;
+    hs_compile_error_t *fault = nullptr;
+    if (status == KWS_OK && hs_compile_lit_multi(starts, nullptr, ids, lengths, count, HS_MODE_BLOCK, nullptr,
+                                                 &database, &fault) != HS_SUCCESS)
         status = FAIL(error, KWS_ERROR_KEYWORD, "Hyperscan: %s", fault->message);
     if (status == KWS_OK)
         hs_database_size(database, size);
@@ -45,8 +45,7 @@ static void free_database(void *tables) {
     hs_free_database(tables);
 }
 
-static int count_match(unsigned id, unsigned long long from, unsigned long long to, unsigned flags, void *events) {
-    (void)id, (void)from, (void)to, (void)flags;
+static int count_match(unsigned, unsigned long long, unsigned long long, unsigned, void *events) {
     ++*(unsigned long long *)events;
     return 0;
 }

@@ -30,7 +30,7 @@ const void *kit_tables(const kit *self, int runner) {
     for (int other = ENGINE_COUNT; other <= runner; other++)
         if (self->tables[other] && runner_peer(other)->compile == runner_peer(runner)->compile)
             return self->tables[other];
-    return NULL;
+    return nullptr;
 }
 
 // A GPU scanner builds and uploads its tables as it is made, and the dictionary keeps them.
@@ -64,11 +64,11 @@ static void *make(void *context) {
         for (venue where = 0; where < VENUE_COUNT; where++)
             if (status == KWS_OK && scans(self, runner, where))
                 status = prepare(self, runner, where, &self->failure);
-    return NULL;
+    return nullptr;
 }
 
 static kit *kit_at(const buffer *kits, size_t index) {
-    return index < kits->size / sizeof(kit) ? (kit *)kits->data + index : NULL;
+    return index < kits->size / sizeof(kit) ? (kit *)kits->data + index : nullptr;
 }
 
 const kit *kits_find(const buffer *kits, const list_recipe *recipe) {
@@ -86,10 +86,10 @@ kws_status kits_make(const settings *asked, buffer *kits, kws_error *error) {
             TRY(buffer_append(kits, &(kit){.asked = asked, .recipe = &source->list}, sizeof(kit), error));
     size_t started = 0;
     kit *next;
-    while ((next = kit_at(kits, started)) && !pthread_create(&next->thread, NULL, make, next))
+    while ((next = kit_at(kits, started)) && !pthread_create(&next->thread, nullptr, make, next))
         started++;
     for (size_t i = 0; i < started; i++)
-        pthread_join(kit_at(kits, i)->thread, NULL);
+        pthread_join(kit_at(kits, i)->thread, nullptr);
     return next ? FAIL(error, KWS_ERROR_MEMORY, "cannot start a thread for each list") : KWS_OK;
 }
 

@@ -39,8 +39,8 @@ static void complain(suite *self, const heat *current, const char *runner, const
 // Compiling is timed once, from keywords in memory.
 static kws_status time_compile(const heat *current, int runner, trial *plan, outcome *measured, kws_error *error) {
     const peer *other = runner_peer(runner);
-    kws_dictionary *dictionary = NULL;
-    void *tables = NULL;
+    kws_dictionary *dictionary = nullptr;
+    void *tables = nullptr;
     size_t size = 0;
     double start = clock_seconds();
     kws_status status = other ? other->compile(&current->list->keywords, &tables, &size, error)
@@ -52,7 +52,7 @@ static kws_status time_compile(const heat *current, int runner, trial *plan, out
     if (dictionary && status == KWS_OK) { // a long scan may build more tables, and they count too
         plan->job = BENCH_COUNT;
         plan->runs = 1;
-        status = measure(current->loaded, plan, &(outcome){0}, error);
+        status = measure(current->loaded, plan, &(outcome){}, error);
     }
     measured->bytes = dictionary ? dictionary_table_bytes(dictionary) : size;
     kws_dictionary_free(dictionary);
@@ -77,7 +77,7 @@ static kws_status time_runner(const suite *self, const heat *current, int job, i
 }
 
 static bool has_results(const report_line *line, int runner) {
-    const peer *other = runner < ENGINE_COUNT ? NULL : runner_peer(runner);
+    const peer *other = runner < ENGINE_COUNT ? nullptr : runner_peer(runner);
     return line->verdicts[runner] != VERDICT_NOT_RUN && line->verdicts[runner] != VERDICT_FAILED &&
            line->job != JOB_COMPILE && (!other || other->counts);
 }
@@ -172,7 +172,7 @@ static void run_workload(suite *self, const workload *source) {
         printf("%-24s skipped: this corpus lacks its files\n", source->name);
         return;
     }
-    sample rows = {0};
+    sample rows = {};
     kws_error error;
     if (run_venues(self, &current, &rows, &error) != KWS_OK)
         complain(self, &current, "", error.message);
@@ -194,7 +194,7 @@ static kws_status run_suite(suite *self, int argc, char **argv, kws_error *error
 }
 
 int main(int argc, char **argv) {
-    suite self = {0};
+    suite self = {};
     kws_error error;
     kws_status status = run_suite(&self, argc, argv, &error);
     if (status != KWS_OK)

@@ -30,7 +30,7 @@ static kws_status expand_pattern(const char *pattern, buffer *to, kws_error *err
     while (*pattern) {
         char byte = *pattern++, *end;
         if (byte == '\\' && pattern[0] == 'x' && isxdigit((uint8_t)pattern[1]) && isxdigit((uint8_t)pattern[2])) {
-            byte = strtol((char[]){pattern[1], pattern[2], 0}, NULL, 16);
+            byte = strtol((char[]){pattern[1], pattern[2], 0}, nullptr, 16);
             pattern += 3;
         }
         long count = *pattern == '{' ? strtol(pattern + 1, &end, 10) : 1;
@@ -69,7 +69,7 @@ static void add_wildcards(int64_t count, sample *keywords) {
 }
 
 static kws_status add_list(const list_recipe *recipe, buffer *scratch, sample *keywords, kws_error *error) {
-    sample all = {0};
+    sample all = {};
     TRY(read_whole_file(recipe->file, scratch, error));
     kws_status status = add_lines(&all, scratch, false, error);
     int64_t count = sample_count(&all), wanted = recipe->keywords ? MIN(recipe->keywords, count) : count;
@@ -116,7 +116,7 @@ static kws_status add_keywords(const list_recipe *recipe, buffer *scratch, sampl
 }
 
 kws_status make_keywords(const list_recipe *recipe, sample *keywords, kws_error *error) {
-    buffer scratch = {0};
+    buffer scratch = {};
     kws_status status = add_keywords(recipe, &scratch, keywords, error);
     buffer_free(&scratch);
     return status;
@@ -133,13 +133,13 @@ static kws_status parse_match(const char *name, kws_match *match, kws_error *err
 static kws_status add_all(kws_builder *builder, const sample *keywords, uint32_t options, kws_error *error) {
     for (int64_t i = 0, size; i < sample_count(keywords); i++) {
         const char *keyword = sample_at(keywords, i, &size);
-        TRY(kws_builder_add(builder, keyword, size, NULL, options, error));
+        TRY(kws_builder_add(builder, keyword, size, nullptr, options, error));
     }
     return KWS_OK;
 }
 
 static kws_status add_expressions(kws_builder *builder, const char *file, uint32_t options, kws_error *error) {
-    sample expressions = {0};
+    sample expressions = {};
     kws_status status = make_keywords(&(list_recipe){.file = file}, &expressions, error);
     if (status == KWS_OK)
         status = add_all(builder, &expressions, options | KWS_REGEX, error);
@@ -221,7 +221,7 @@ static void shorten(sample *rows, int64_t size) {
 }
 
 kws_status make_rows(const workload *source, const sample *keywords, sample *rows, bool *cut, kws_error *error) {
-    buffer text = {0};
+    buffer text = {};
     kws_status status = make_text(source, keywords, &text, error);
     if (status == KWS_OK)
         status = cut_rows(source, &text, rows, error);

@@ -31,14 +31,14 @@ static const peer *const peers[MOST_RUNNERS - ENGINE_COUNT + 1] = {
 #ifdef KWS_HAVE_HYPERSCAN
     &hyperscan_buffer_peer, &hyperscan_rows_peer,
 #endif
-    NULL};
+    nullptr};
 
 const peer *runner_peer(int index) {
-    return index < ENGINE_COUNT ? NULL : peers[index - ENGINE_COUNT];
+    return index < ENGINE_COUNT ? nullptr : peers[index - ENGINE_COUNT];
 }
 
 const char *runner_name(int index) {
-    return index < ENGINE_COUNT ? engine_names[index] : runner_peer(index) ? runner_peer(index)->name : NULL;
+    return index < ENGINE_COUNT ? engine_names[index] : runner_peer(index) ? runner_peer(index)->name : nullptr;
 }
 
 const char *venue_name(int index) {
@@ -47,7 +47,7 @@ const char *venue_name(int index) {
 }
 
 const char *job_name(int index) {
-    return index < BENCH_JOBS ? job_names[index] : index == JOB_COMPILE ? "compile" : NULL;
+    return index < BENCH_JOBS ? job_names[index] : index == JOB_COMPILE ? "compile" : nullptr;
 }
 
 static kws_status parse_names(char *list, const char *(*name_of)(int), uint32_t *bits, kws_error *error) {
@@ -83,7 +83,7 @@ static kws_status parse_option(settings *self, int letter, const char **more, kw
     case 'b':
         return parse_amount(optarg, &self->batch_bytes, error);
     case 'p':
-        self->patience = strtod(optarg, NULL);
+        self->patience = strtod(optarg, nullptr);
         return KWS_OK;
     case 'c':
         self->count_work = true;
@@ -104,7 +104,7 @@ static kws_status start_devices(settings *self, kws_error *error) {
     const uint32_t cpu = 1 << VENUE_CPU, all = (1 << VENUE_COUNT) - 1;
     if (self->venues == cpu)
         return KWS_OK;
-    gpu_caller previous = {0};
+    gpu_caller previous = {};
     kws_status status = gpu_enter(0, &previous, error);
     if (self->venues && self->venues != all)
         return status;
@@ -113,23 +113,23 @@ static kws_status start_devices(settings *self, kws_error *error) {
 }
 
 kws_status settings_parse(settings *self, int argc, char **argv, kws_error *error) {
-    static const struct option options[] = {{"workloads", 1, NULL, 'w'},
-                                            {"device", 1, NULL, 'd'},
-                                            {"engine", 1, NULL, 'e'},
-                                            {"job", 1, NULL, 'j'},
-                                            {"size", 1, NULL, 's'},
-                                            {"threads", 1, NULL, 't'},
-                                            {"runs", 1, NULL, 'r'},
-                                            {"patience", 1, NULL, 'p'},
-                                            {"batch", 1, NULL, 'b'},
-                                            {"counters", 0, NULL, 'c'},
-                                            {"out", 1, NULL, 'o'},
-                                            {"help", 0, NULL, 'h'},
-                                            {0}};
+    static const struct option options[] = {{"workloads", 1, nullptr, 'w'},
+                                            {"device", 1, nullptr, 'd'},
+                                            {"engine", 1, nullptr, 'e'},
+                                            {"job", 1, nullptr, 'j'},
+                                            {"size", 1, nullptr, 's'},
+                                            {"threads", 1, nullptr, 't'},
+                                            {"runs", 1, nullptr, 'r'},
+                                            {"patience", 1, nullptr, 'p'},
+                                            {"batch", 1, nullptr, 'b'},
+                                            {"counters", 0, nullptr, 'c'},
+                                            {"out", 1, nullptr, 'o'},
+                                            {"help", 0, nullptr, 'h'},
+                                            {}};
     *self = (settings){.jobs = 1 << BENCH_FIND, .runners = (1 << ENGINE_COUNT) - 1, .threads = 1, .runs = USUAL_RUNS};
     self->patience = 2;
-    const char *more = NULL;
-    for (int letter; (letter = getopt_long(argc, argv, "w:d:e:j:s:t:r:p:b:co:h", options, NULL)) != -1;)
+    const char *more = nullptr;
+    for (int letter; (letter = getopt_long(argc, argv, "w:d:e:j:s:t:r:p:b:co:h", options, nullptr)) != -1;)
         TRY(parse_option(self, letter, &more, error));
     if (optind == argc)
         return FAIL(error, KWS_ERROR_ARGUMENT, "no corpus folder was given; see --help");

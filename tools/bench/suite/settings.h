@@ -33,9 +33,9 @@ kws_status settings_parse(settings *self, int argc, char **argv, kws_error *erro
 
 const char *venue_name(int index);
 const char *job_name(int index);
-// NULL past the last.
+// null past the last.
 const char *runner_name(int index);
-// NULL for an engine.
+// null for an engine.
 const peer *runner_peer(int index);
 
 static inline bool has_bit(uint32_t bits, int index) {

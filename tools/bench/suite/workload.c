@@ -58,7 +58,7 @@ kws_status read_whole_file(const char *path, buffer *contents, kws_error *error)
     return KWS_OK;
 }
 
-// Takes over an allocation, which is NULL if making it failed.
+// Takes over an allocation, which is null if making it failed.
 static kws_status keep(catalog *self, char *string, kws_error *error) {
     if (string && buffer_append(&self->strings, &string, sizeof string, error) == KWS_OK)
         return KWS_OK;
@@ -67,9 +67,9 @@ static kws_status keep(catalog *self, char *string, kws_error *error) {
 }
 
 static kws_status read_and_keep(catalog *self, const char *path, char **text, kws_error *error) {
-    buffer contents = {0};
+    buffer contents = {};
     kws_status status = read_whole_file(path, &contents, error);
-    *text = status == KWS_OK ? strdup(contents.data) : NULL;
+    *text = status == KWS_OK ? strdup(contents.data) : nullptr;
     buffer_free(&contents);
     return status == KWS_OK ? keep(self, *text, error) : status;
 }
@@ -144,7 +144,7 @@ kws_status catalog_read_corpus(catalog *self, kws_error *error) {
     char *header = strtok_r(text, "\r\n", &lines);
     while (count < COUNT_OF(keys) && (keys[count] = strsep(&header, "\t")))
         count++;
-    for (char *line; (line = strtok_r(NULL, "\r\n", &lines));) {
+    for (char *line; (line = strtok_r(nullptr, "\r\n", &lines));) {
         workload made = {.of_corpus = true};
         for (size_t i = 0; i < count && (place = strsep(&line, "\t")); i++)
             if (*place)
@@ -157,10 +157,10 @@ kws_status catalog_read_corpus(catalog *self, kws_error *error) {
 // `from` takes a workload's list and text, and lets `events` name one of its counts.
 static kws_status define(catalog *self, char *line, bool chosen, kws_error *error) {
     char *words;
-    workload made = {.name = strtok_r(line, " \t", &words), .chosen = chosen, .optional = !chosen}, base = {0};
+    workload made = {.name = strtok_r(line, " \t", &words), .chosen = chosen, .optional = !chosen}, base = {};
     if (!made.name || *made.name == '#')
         return KWS_OK;
-    for (char *value; (value = strtok_r(NULL, " \t", &words));) {
+    for (char *value; (value = strtok_r(nullptr, " \t", &words));) {
         const char *key = strsep(&value, "=");
         if (!value)
             return FAIL(error, KWS_ERROR_ARGUMENT, "workload %s: '%s' is not KEY=VALUE", made.name, key);
@@ -184,7 +184,7 @@ kws_status catalog_read(catalog *self, const char *path, kws_error *error) {
     char *text, *lines;
     self->definitions = path;
     TRY(read_and_keep(self, path, &text, error));
-    for (char *line = strtok_r(text, "\r\n", &lines); line; line = strtok_r(NULL, "\r\n", &lines))
+    for (char *line = strtok_r(text, "\r\n", &lines); line; line = strtok_r(nullptr, "\r\n", &lines))
         TRY(define(self, line, false, error));
     return KWS_OK;
 }

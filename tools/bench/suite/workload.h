@@ -5,7 +5,7 @@
 
 #define WHOLE_TEXT INT64_MAX
 
-// The fields that decide the dictionary. Strings are NULL, and numbers 0, where they are not given.
+// The fields that decide the dictionary. Strings are null, and numbers 0, where they are not given.
 typedef struct list_recipe {
     const char *file, *options, *match, *add, *expressions;
     int64_t keywords, wildcards, domains, add_random;
@@ -38,7 +38,7 @@ kws_status catalog_choose(catalog *self, const char *pattern, kws_error *error);
 void catalog_free(catalog *self);
 
 static inline workload *catalog_at(const catalog *self, size_t index) {
-    return index < self->workloads.size / sizeof(workload) ? (workload *)self->workloads.data + index : NULL;
+    return index < self->workloads.size / sizeof(workload) ? (workload *)self->workloads.data + index : nullptr;
 }
 
 bool same_list(const list_recipe *a, const list_recipe *b);
