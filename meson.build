@@ -13,8 +13,10 @@ least_version = {'gcc': '16', 'clang': '22'}.get(cc.get_id(), '')
 if least_version == '' or cc.version().version_compare('<' + least_version)
   error('kwscan needs GCC 16 or Clang 22, and this is @0@ @1@: name another with CC='.format(cc.get_id(), cc.version()))
 endif
+foreach for_build_tools : [false, true] # Debian 12's Meson has no c_std for this
+  add_project_arguments('-std=c23', language: 'c', native: for_build_tools)
+endforeach
 add_project_arguments(
-  '-std=c23', # Debian 12's Meson has no such c_std
   '-D_GNU_SOURCE',
   '-DKWS_VERSION="@0@"'.format(meson.project_version()),
   '-Wshadow',

@@ -9,13 +9,13 @@
 #define LARGE_BLOCK (4 << 20)
 
 void *reallocate(void *data, size_t size) {
-    data = realloc(data, size);
-    if (data && size >= LARGE_BLOCK) {
+    void *block = realloc(data, size);
+    if (block && size >= LARGE_BLOCK) {
         // The hint covers the block's whole mapping: if it split that, the next realloc would have to copy.
-        size_t into_page = (uintptr_t)data % (size_t)getpagesize();
-        (void)madvise((char *)data - into_page, into_page + malloc_usable_size(data), MADV_HUGEPAGE);
+        size_t into_page = (uintptr_t)block % (size_t)getpagesize();
+        (void)madvise((char *)block - into_page, into_page + malloc_usable_size(block), MADV_HUGEPAGE);
     }
-    return data;
+    return block;
 }
 
 kws_status buffer_reserve(buffer *self, size_t capacity, kws_error *error) {

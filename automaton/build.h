@@ -19,5 +19,6 @@ static inline const uint8_t *string_at(string_list strings, uint32_t id) {
 }
 
 static inline uint32_t string_length(string_list strings, uint32_t id) {
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): an empty list has no id to ask for
     return (uint32_t)(strings.offsets[id + 1] - strings.offsets[id]);
 }

@@ -56,6 +56,7 @@ static uint32_t place_node(state_builder *self, uint32_t node, uint32_t failure)
         self->cells[self->used_cells++] = entry;
         flags |= STATE_HIT;
     }
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): a child is one of the nodes
     self->failures[node] = failure;
     self->states[node] = self->used_cells | flags;
     self->used_cells += cell_count(self, node);
@@ -104,6 +105,7 @@ static void fill_states(state_builder *self, state_shape *shape) {
     }
     shape->states = self->nodes.count;
     shape->cells = self->used_cells;
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): the root is always dense
     shape->dense_cells = (self->states[self->dense_nodes - 1] & STATE_INDEX) + self->class_count;
 }
 

@@ -22,6 +22,7 @@ static int64_t walk_chunk(const automaton *source, const uint8_t *text, int64_t 
     }
     int64_t steps = 0;
     for (int64_t depth = 0; count; depth++) {
+        // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): `count` is from 1 to CHUNK
         count -= walks[count - 1].at + depth >= size;
         steps += count;
         uint32_t alive = 0;

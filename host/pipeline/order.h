@@ -67,7 +67,7 @@ typedef struct pipeline {
 // Ends the run, unless it has failed already.
 void order_fail(pipeline *self, const kws_error *failure);
 void order_add_source(pipeline *self, open_source *source);
-// null if memory ran out.
+// Null if memory ran out.
 slot *order_take_slot(pipeline *self);
 void order_return_slot(pipeline *self, slot *spare);
 void order_append(open_source *source, slot *claimed);

@@ -31,16 +31,16 @@ static kws_status open_draft(output *self, const struct stat *replaced, kws_erro
         if (snprintf(self->draft, sizeof self->draft, "%.*s.kwscan-%d-%d.part", folder, self->target, getpid(),
                      attempt) >= (int)sizeof self->draft) {
             errno = ENAMETOOLONG;
-            break;
+            return system_failure(self, error);
         }
         mode_t mode = replaced ? replaced->st_mode & 0777 : 0666;
         self->descriptor = open(self->draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-        self->has_draft = self->descriptor >= 0;
-        if (self->has_draft || errno != EEXIST)
+        if (self->descriptor >= 0 || errno != EEXIST)
             break;
     }
-    if (!self->has_draft)
+    if (self->descriptor < 0)
         return system_failure(self, error);
+    self->has_draft = true;
     if (replaced)
         (void)fchmod(self->descriptor, replaced->st_mode & 0777); // gives back what the umask took, where it can
     return KWS_OK;

@@ -120,6 +120,7 @@ static bool fill_array(struct ArrowArray *array, node at) {
                                  .release = release_array,
                                  .private_data = memory};
     if (!child_count(at)) {
+        // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): only the whole table has a negative index
         const column *leaf = &at.of->columns[at.index];
         array->null_count = at.of->null_count;
         memory->buffers[0] = at.of->validity;

@@ -17,7 +17,7 @@ typedef struct request {
 // `made` is empty, on the rows' device and as long as they are.
 typedef kws_status (*job_function)(const request *asked, result *made, kws_error *error);
 
-// By the names that Python uses. null if there is no such job.
+// By the names that Python uses. Null if there is no such job.
 job_function find_job(const char *name);
 // Runs the job with the rows' GPU current, and waits for it.
 kws_status run_request(job_function job, const request *asked, result *made, kws_error *error);

@@ -42,7 +42,7 @@ typedef struct result {
     gpu_buffer blocks[MOST_COLUMNS + 1]; // the memory that it owns; on the host, from malloc
 } result;
 
-// null if memory has run out.
+// Null if memory has run out.
 result *result_new(int device, int64_t length);
 result *result_keep(result *self);
 void result_release(void *object);

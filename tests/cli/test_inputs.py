@@ -137,7 +137,9 @@ def test_a_doubtful_delimiter_never_cuts_a_match(text, keyword, meant):
     assert unharmed.stdout == b"0\n" and b"--delimiter settles that" in unharmed.stderr
 
 
-@pytest.mark.parametrize("text", ["Our export\nid;text\n1;cat\n", "id,tags\n1,cat|b\n2,c|d\n", "id;net, EUR\ncat;1,5\n"])
+@pytest.mark.parametrize(
+    "text", ["Our export\nid;text\n1;cat\n", "id,tags\n1,cat|b\n2,c|d\n", "id;net, EUR\ncat;1,5\n"]
+)
 def test_a_clear_delimiter_is_not_doubted(text):
     assert output("count", "-Ee", "cat+", save("a.csv", text)) == "1\n"
 

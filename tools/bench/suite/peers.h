@@ -7,7 +7,7 @@ typedef struct peer {
     const char *name;
     kws_memory memory; // it runs on the device that has this memory
     bool counts;       // a ceiling finds nothing
-    // null if it needs no tables. Peers with the same function share what it makes.
+    // Null if it needs no tables. Peers with the same function share what it makes.
     kws_status (*compile)(const sample *keywords, void **tables, size_t *size, kws_error *error);
     void (*free)(void *tables);
     kws_status (*measure)(const void *tables, rig *where, const trial *plan, outcome *measured, kws_error *error);

@@ -33,11 +33,11 @@ kws_status settings_parse(settings *self, int argc, char **argv, kws_error *erro
 
 const char *venue_name(int index);
 const char *job_name(int index);
-// null past the last.
+// Null past the last.
 const char *runner_name(int index);
-// null for an engine.
+// Null for an engine.
 const peer *runner_peer(int index);
 
 static inline bool has_bit(uint32_t bits, int index) {
-    return bits >> index & 1;
+    return index >= 0 && (bits >> index & 1);
 }

@@ -47,8 +47,8 @@ kws_status read_whole_file(const char *path, buffer *contents, kws_error *error)
         return FAIL(error, KWS_ERROR_IO, "%s: %m", path);
     kws_status status = KWS_OK;
     char part[1 << 16];
-    for (size_t size; status == KWS_OK && (size = fread(part, 1, sizeof part, file));)
-        status = buffer_append(contents, part, size, error);
+    while (status == KWS_OK && !feof(file) && !ferror(file))
+        status = buffer_append(contents, part, fread(part, 1, sizeof part, file), error);
     if (status == KWS_OK && ferror(file))
         status = FAIL(error, KWS_ERROR_IO, "%s: %m", path);
     fclose(file);
