@@ -14,8 +14,19 @@ library_deps += [
   cc.find_library('rt'),
 ]
 
-nvcc_command = [
-  nvcc,
+# A toolkit refuses host compilers that are newer than itself, as 13.0 does GCC 16.
+nvcc_command = []
+foreach host : [[], ['-ccbin=g++-15'], ['-ccbin=g++-14'], ['-ccbin=g++-13'], ['-ccbin=g++-12']]
+  if run_command(nvcc, host, '-E', '-x', 'cu', '/dev/null', check: false).returncode() == 0
+    nvcc_command = [nvcc, host]
+    break
+  endif
+endforeach
+if nvcc_command.length() == 0
+  error('nvcc takes none of the g++ versions here: install g++-15 or the latest CUDA toolkit, or give -Dcuda=disabled')
+endif
+
+nvcc_command += [
   '-std=c++20', # the newest that CUDA 12 and 13.0 take
   '-O3',
   '-lineinfo',
