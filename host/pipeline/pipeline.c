@@ -80,6 +80,21 @@ static void fail_for_memory(pipeline *self) {
     order_fail(self, &error);
 }
 
+static void set_openers(pipeline *self, int count) {
+    if (count > self->openers)
+        pthread_cond_broadcast(&self->more_openers);
+    self->openers = count;
+    self->file_seconds = self->timed_files = 0;
+}
+
+// Workers beyond those that tiny files keep busy would only slow the others down, by fighting for the lock.
+static void time_small_file(pipeline *self, double seconds) {
+    self->file_seconds += seconds;
+    double busy = self->file_seconds / TIMED_FILES / SERIAL_FILE_SECONDS;
+    if (++self->timed_files == TIMED_FILES)
+        set_openers(self, (int)MIN(MAX(busy, FEWEST_OPENERS), MOST_WORKERS));
+}
+
 static bool claim_unlocked(worker *self) {
     double began = clock_seconds();
     bool claimed = input_claim(self->source->input, self->chunk_bytes, &self->batch);
@@ -132,6 +147,7 @@ static void take_chunk(worker *self, open_source *source) {
         return;
     }
     order_append(source, self->slot);
+    set_openers(run, MOST_WORKERS); // a source of many chunks has work for those that stood aside
     see_work(run, 0);
     pthread_mutex_unlock(&run->lock);
     kws_error error;
@@ -153,19 +169,6 @@ static kws_status open_file(worker *self, open_source *source, kws_error *error)
     return run->task->prepare(run->task->context, &source->source, self->scanner, error);
 }
 
-// Workers beyond those that tiny files keep busy would only slow the others down, by fighting for the lock.
-static void time_file(pipeline *self, double seconds, bool is_small) {
-    self->file_seconds += seconds;
-    if (is_small && ++self->timed_files < TIMED_FILES)
-        return;
-    int before = self->openers;
-    double busy = is_small ? self->file_seconds / TIMED_FILES / SERIAL_FILE_SECONDS : MOST_WORKERS;
-    self->openers = (int)MIN(MAX(busy, FEWEST_OPENERS), MOST_WORKERS);
-    self->file_seconds = self->timed_files = 0;
-    if (self->openers > before)
-        pthread_cond_broadcast(&self->more_openers);
-}
-
 // Opens the worker's source and, if it is a small file, scans it too. That needs the lock only afterwards, as a file
 // can take less time than a lock does to pass between many cores.
 static void start_source(worker *self) {
@@ -184,7 +187,8 @@ static void start_source(worker *self) {
     bool released = claimed && !source->opened && input_release(source->input);
     double seconds = clock_seconds() - began;
     pthread_mutex_lock(&run->lock);
-    time_file(run, seconds, failed || released);
+    if (failed || released)
+        time_small_file(run, seconds);
     source->opened = true;
     source->busy = false;
     source->exhausted = failed || released;
