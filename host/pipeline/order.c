@@ -145,6 +145,15 @@ static kws_status commit_slot(pipeline *self, open_source *source, slot *done, k
     return KWS_OK;
 }
 
+static kws_status begin_source(pipeline *self, open_source *source, kws_error *error) {
+    kws_status status = self->task->begin(self->task->context, &source->source, error);
+    if (status == KWS_OK || !self->setup->begins_alone)
+        return status;
+    source->failure = *error;
+    source->cut = true;
+    return KWS_OK;
+}
+
 static kws_status end_source(pipeline *self, open_source *source, kws_error *error) {
     if (source->failure.status == KWS_OK && !source->cut)
         input_check_columns(source->input, &source->failure);
@@ -200,7 +209,7 @@ static bool next_step(pipeline *self, step *next) {
 
 static kws_status take_step(pipeline *self, const step *next, kws_error *error) {
     if (next->begins)
-        TRY(self->task->begin(self->task->context, &next->source->source, error));
+        TRY(begin_source(self, next->source, error));
     if (next->done)
         TRY(commit_slot(self, next->source, next->done, error));
     return next->ends ? end_source(self, next->source, error) : KWS_OK;

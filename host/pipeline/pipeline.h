@@ -72,6 +72,7 @@ typedef struct pipeline_setup {
     const file_list *files;
     input_options input;
     bool keep_bad_records; // they go to STREAM_BAD; otherwise the first one fails its source
+    bool begins_alone;     // a failure in `begin` is the source's own too
     bool index_on_gpu;     // with KWS_DEVICE_CUDA: a chunk's rows may then be on the GPU, for the scanner alone to read
 } pipeline_setup;
 

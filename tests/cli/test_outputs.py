@@ -76,9 +76,14 @@ def test_no_output_overwrites_an_input_or_another():
     assert files() == ["in", "link", "list", "sub/in"] and load("in") == "cat\n"
 
 
-def test_a_failed_input_loses_no_record_that_others_set_aside():
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [("b.csv", b"PK\3\4"), ("b.csv", "no,name\n" + "5,cat\n" * 99999), ("b.txt", "cat\n")],
+    ids=["zip", "header", "lines"],
+)
+def test_a_failed_input_loses_no_record_that_others_set_aside(name, data):
     save("in/a.csv", "id,t\n1,cat\n2,x,y\n3,dog\n")
-    save("in/b.csv", b"PK\3\4")
+    save("in/" + name, data)
     save("in/c.csv", "id,t\n4,cat\n")
     run("grep", "-vre", "cat", "in", "--out-dir", "out", "--rest", "rest", "--bad-records", "bad", status=2)
     assert sorted(os.listdir("out")) == ["a.csv", "c.csv"]

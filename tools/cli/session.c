@@ -85,6 +85,7 @@ kws_status header_is_due(session *self, const input_source *source, bool may_dif
     TRY(describe_header(source->facts, &self->header, error));
     char *both = self->header.data;
     size_t size = self->header.size - known;
+    self->header.size = known;
     *due = size != known || memcmp(both, both + known, size) != 0;
     if (*due && known && !may_differ)
         return FAIL(
@@ -309,6 +310,7 @@ static kws_status run_pipeline(session *self, kws_error *error) {
                                             .header = given->header,
                                             .unchecked = unchecked},
                                   .keep_bad_records = given->bad_records,
+                                  .begins_alone = given->out_dir,
                                   .index_on_gpu = indexes_on_gpu(self)};
     const pipeline_task task = {.context = self,
                                 .scratch_size = self->hooks->scratch_size,
