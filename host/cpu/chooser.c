@@ -6,8 +6,8 @@ enum {
     WINDOW = 49152 // timed bytes for each review
 };
 
-constexpr float TRIAL_SHARE =
-    0.005F; // of the time, that each method earns towards a trial when it is not expected to win
+// The share of the time that each method earns towards a trial when it is not expected to win.
+constexpr float TRIAL_SHARE = 0.005F;
 constexpr float FLOOD_COST = 20.0F;
 
 // What each hit adds, whichever filter found it.

@@ -111,7 +111,7 @@ static text_span record_text(const csv_sample *sample, int32_t number) {
 
 bool title_may_be_header(const csv_sample *sample) {
     return sample->header == 1 && !header_of(sample)->named && !is_set_apart(sample, 1) &&
-           sample->records[0].width >= sample->records[1].width && !starts_with(record_text(sample, 0), "sep=");
+           !starts_with(record_text(sample, 0), "sep=");
 }
 
 // Whether every record from the header on has just its fields.

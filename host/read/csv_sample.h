@@ -34,5 +34,5 @@ static inline const sampled_record *header_of(const csv_sample *sample) {
 
 // Reads ahead as far as it takes, and gives the sample of the best delimiter. Its text points into `marks`.
 kws_status sample_csv(input *self, buffer *marks, csv_sample *sample, kws_error *error);
-// Whether the one title could be a header whose other names are blank.
+// Whether the one title could be the header of a single column, or one whose other names are blank.
 bool title_may_be_header(const csv_sample *sample);

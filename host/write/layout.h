@@ -33,7 +33,7 @@ typedef struct table_layout {
     const char *offset_unit;  // for Arrow's metadata, or null
 } table_layout;
 
-// A number, which is not negative, or text. Text with null `bytes` is null, and has size 0.
+// A number, which is not negative, or text. Null text has no `bytes`, and size 0.
 typedef struct cell {
     const char *bytes;
     int64_t value; // the number, or the text's size

@@ -144,7 +144,10 @@ def test_a_clear_delimiter_is_not_doubted(text):
     assert output("count", "-Ee", "cat+", save("a.csv", text)) == "1\n"
 
 
-@pytest.mark.parametrize("text", ["Message,\nhi alice,spam\nbye,ham\n", ",\nalice,a\nb,c\n", "name\nalice, A\nb, B\n"])
+@pytest.mark.parametrize(
+    "text",
+    ["Message,\nhi alice,spam\nbye,ham\n", ",\nalice,a\nb,c\n", "name\nalice, A\nb, B\n", "name\nalice,A\nb,B\n"],
+)
 def test_a_header_that_looks_like_a_title_lets_no_record_through_unsaid(text):
     name = save("a.csv", text)
     refusal("redact", "-e", "alice", name)
@@ -162,7 +165,7 @@ def test_quotes_that_stay_in_a_keyword_are_pointed_out():
     assert result.stdout == b"1\n" and result.stderr.count(b"these quotes are part of the keyword") == 1
 
 
-@pytest.mark.parametrize("top", ["Export\nid,text", "sep=;\nid;text", "Export;\n\nid;text"])
+@pytest.mark.parametrize("top", ["Export\n\nid,text", "sep=;\nid;text", "Export;\n\nid;text"])
 def test_header_settles_the_record_below_a_clear_title(top):
     name = save("a.csv", f"{top}\n1{top[-5]}text\n")
     assert "the record below its title holds a match: give --header" in refusal("count", "-e", "text", name)

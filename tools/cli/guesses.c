@@ -54,7 +54,7 @@ static bool numbers_a_column(const options *given) {
     for (size_t i = 0; i < text_count(&given->columns); i++)
         if (column_number(text_at(&given->columns, i)))
             return true;
-    return false;
+    return given->key && column_number(given->key);
 }
 
 static const char *layout_name(char delimiter) {
