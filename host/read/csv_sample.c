@@ -109,9 +109,14 @@ static text_span record_text(const csv_sample *sample, int32_t number) {
     return (text_span){(const char *)sample->text.bytes + record->start, record->end - record->start};
 }
 
-bool title_may_be_header(const csv_sample *sample) {
-    return sample->header == 1 && !header_of(sample)->named && !is_set_apart(sample, 1) &&
+// Whether there are titles that no column's name, blank line or `sep=` shows to be such.
+static bool has_bare_title(const csv_sample *sample) {
+    return sample->header && !header_of(sample)->named && !is_set_apart(sample, sample->header) &&
            !starts_with(record_text(sample, 0), "sep=");
+}
+
+bool title_may_be_header(const csv_sample *sample) {
+    return sample->header == 1 && has_bare_title(sample);
 }
 
 // Whether every record from the header on has just its fields.
@@ -126,12 +131,11 @@ static bool is_punctuated(const csv_sample *sample) {
     return at && starts_with(span_from(header, at + 1 - header.bytes), " ");
 }
 
-// Whether the lines above the header may be the start of a single column, whose values hold the delimiter. Padding, a
-// blank line or a field in quotes would show otherwise, and values seldom hold tabs.
+// Whether the lines above the header may be the start of a single column, whose values hold the delimiter. Padding or
+// a field in quotes would show otherwise, and values seldom hold tabs.
 static bool may_be_one_column(const csv_sample *sample) {
-    return sample->header && sample->records[0].width == 1 && !header_of(sample)->named &&
-           !is_set_apart(sample, sample->header) && !sample->quotes_later_field && sample->format.delimiter != '\t' &&
-           !starts_with(record_text(sample, 0), "sep=");
+    return has_bare_title(sample) && sample->records[0].width == 1 && !sample->quotes_later_field &&
+           sample->format.delimiter != '\t';
 }
 
 // Chooses between a valid single column and a table below a title, by three signs of the first. Unless those agree,
